@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from tdgbench.commands.prune import prune as prune
     from tdgbench.commands.run import run as run
     from tdgbench.commands.timing import time as time
+    from tdgbench.commands.tune import tune as tune
     from tdgbench.commands.verify import verify as verify
     from tdgbench.core.errors import Interrupted as Interrupted
     from tdgbench.core.errors import NotApplicable as NotApplicable
@@ -74,6 +75,7 @@ _HOMES = {
     "prune": "commands.prune",
     "run": "commands.run",
     "time": "commands.timing",
+    "tune": "commands.tune",
     "verify": "commands.verify",
 }
 __all__ = list(_HOMES)

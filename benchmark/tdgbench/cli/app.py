@@ -41,7 +41,7 @@ def default(
 
 
 for command in (
-    *(training.run, training.time, training.predict, training.plot),
+    *(training.run, training.tune, training.time, training.predict, training.plot),
     *(results.leaderboard, results.explain, results.merge, results.verify, results.prune),
 ):
     app.command()(command)

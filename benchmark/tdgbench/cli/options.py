@@ -38,6 +38,7 @@ DataDir = Annotated[
 Jobs = Annotated[int | None, option("N", "Worker processes; by default one for each core.")]
 Device = Annotated[str, option("NAME", "auto, cpu, cuda or cuda:N.")]
 Timeout = Annotated[float | None, option("SECONDS", "The time limit for one fit.")]
+Cluster = Annotated[str | None, option("ADDRESS", "A Dask scheduler: tcp://HOST:PORT.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would be done.")]
 
 

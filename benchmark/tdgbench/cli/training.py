@@ -30,9 +30,7 @@ def run(
     jobs: o.Jobs = None,
     device: o.Device = "auto",
     timeout: o.Timeout = None,
-    cluster: Annotated[
-        str | None, o.option("ADDRESS", "A Dask scheduler: tcp://HOST:PORT.")
-    ] = None,
+    cluster: o.Cluster = None,
     shard: Annotated[str | None, o.option("I/N", "Only slice I of N, counted from 0.")] = None,
     dry_run: o.DryRun = False,
     **data_options: Any,
@@ -65,6 +63,56 @@ def run(
         **data_options,
     )
     finish(rows)
+
+
+@takes_data_options
+def tune(
+    methods: o.Methods,
+    datasets: o.Datasets,
+    trials: Annotated[int, o.option("N", "Trials for each method.")] = 8,
+    protocol: o.Protocol = "eval-d",
+    horizon: o.Horizon = None,
+    history: o.History = None,
+    gap: o.Gap = 0,
+    recut: o.Recut = None,
+    seeds: o.Seeds = 1,
+    budget: o.Budget = "standard",
+    backbone: o.Backbone = None,
+    precision: o.Precision = "float32",
+    metric: o.Metric = "accuracy",
+    results: o.Results = Path("results"),
+    data_dir: o.DataDir = None,
+    jobs: o.Jobs = None,
+    device: o.Device = "auto",
+    timeout: o.Timeout = None,
+    cluster: o.Cluster = None,
+    **data_options: Any,
+) -> None:
+    """Choose each method's settings on held-out sources, for `run` to use."""
+    table = tdgbench.tune(
+        methods,
+        datasets,
+        trials=trials,
+        protocol=protocol,
+        horizon=horizon,
+        history=history,
+        gap=gap,
+        recut=o.whole_numbers("--recut", recut),
+        seeds=seeds,
+        budget=budget,
+        backbone=backbone,
+        precision=precision,
+        metric=metric,
+        results=results,
+        data_dir=data_dir,
+        jobs=jobs,
+        device=device,
+        timeout=timeout,
+        cluster=cluster,
+        show=True,
+        **data_options,
+    )
+    finish(table)
 
 
 @takes_data_options

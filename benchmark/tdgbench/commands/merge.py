@@ -14,6 +14,7 @@ from tdgbench.records.currency import Ledger
 from tdgbench.records.lines import as_line
 from tdgbench.records.store import RecordStore
 from tdgbench.records.timings import append_timings, read_timings, timing_files
+from tdgbench.records.tunings import tuning_files
 from tdgbench.reports.files import rewrite_reports, rewrite_timing_reports
 
 Entry = TypeVar("Entry", bound=Mapping[str, Any])
@@ -30,7 +31,7 @@ def merge(folders: Names, *, results: str | Path = "results") -> pd.DataFrame:
         RecordStore(at) for at in ([folders] if isinstance(folders, str | Path) else folders)
     ]
     for source in sources:
-        if not (source.files() or timing_files(source) or _tuned_files(source)):
+        if not (source.files() or timing_files(source) or tuning_files(source)):
             raise UsageError(f"{source.results} holds no records, timings or tuned settings.")
     own_records = store.read()
     known = set(map(as_line, own_records))
@@ -78,15 +79,10 @@ def _warn_of_outdated(before: Ledger, after: Ledger) -> None:
         )
 
 
-def _tuned_files(store: RecordStore) -> list[Path]:
-    paths = (store.results / "tuned").rglob("*")
-    return sorted(path for path in paths if path.is_file() and not path.is_symlink())
-
-
 def _copy_tuned(source: RecordStore, store: RecordStore) -> int:
     copied = 0
     with store.writing():
-        for path in _tuned_files(source):
+        for path in tuning_files(source):
             own = store.results / path.relative_to(source.results)
             if not own.exists():
                 with written_whole(own) as draft:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,7 @@ from tdgbench.registry.methods import MethodEntry
 from tdgbench.reports import cells
 from tdgbench.reports.files import rewrite_reports
 from tdgbench.reports.styles import TERMINAL
+from tdgbench.tuning.chosen import tuned_settings
 
 _OF_REFITS: dict[str, Callable[[Refits], Analysis]] = {
     "curves": training.curves,
@@ -121,16 +123,14 @@ class _Plotter:
         self, names: Sequence[str], task: Task, windows: Sequence[int] | None
     ) -> Iterator[tuple]:
         for window in task.select(windows)[: None if windows else 1]:
-            plan = Plan([task], self.methods, self.overrides, self.seeds, [window.name], Ledger([]))
+            plan = self._plan([task], [window.name], Ledger([]))
             refits = Refits(task.sequence, window, self._traces(plan))
             for name in names if refits.traces else ():
                 stem = f"{name}-{task.protocol_name}-{window.name}"
                 yield self._save(name, _OF_REFITS[name](refits), task, stem)
 
     def of_sweep(self, name: str, tasks: Sequence[Task]) -> Iterator[tuple]:
-        plan = Plan(
-            tasks, self.methods, self.overrides, self.seeds, None, Ledger(self.store.read())
-        )
+        plan = self._plan(tasks, None, Ledger(self.store.read()))
         say(f"{counted(len(plan.pending), 'fit')} to train for the figure {name}.")
         self.failures += sweep(plan, self.store, self.workers)
         task_of = {row.key: row.task for row in plan.rows}
@@ -139,9 +139,13 @@ class _Plotter:
         if scored:
             yield self._save(name, score_by_domains(scored), tasks[0], name)
 
+    def _plan(self, tasks: Sequence[Task], windows: list[int] | None, ledger: Ledger) -> Plan:
+        tuned = partial(tuned_settings, self.store)
+        return Plan(tasks, self.methods, self.overrides, self.seeds, windows, ledger, tuned)
+
     def _traces(self, plan: Plan) -> dict[tuple[str, int], Trace]:
         for fit in plan.pending:
-            if refusal := fit.refusal():
+            if refusal := fit.row.refusal:
                 raise UsageError(
                     f"{fit.row.key.method}: {refusal['reason']}. Use --protocol gradual."
                 )

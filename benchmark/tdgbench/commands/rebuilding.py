@@ -10,7 +10,7 @@ from tdgbench.commands.data import DataSpecs
 from tdgbench.commands.tasks import Loaded, Terms, load_datasets, load_methods
 from tdgbench.core.messages import counted, say
 from tdgbench.core.protocol import ProtocolOptions
-from tdgbench.engine.plan import PlannedRow
+from tdgbench.engine.plan import PlannedRow, Tuned
 from tdgbench.engine.pool import Workers
 from tdgbench.engine.task import Task
 from tdgbench.records.currency import Ledger
@@ -75,7 +75,8 @@ def _rows_on(
             _cut_as_loaded(board),
         )
         if same_data and key.method in entries:
-            changes = changed_settings(ledger.rows[key][-1])
-            row = PlannedRow(task_of(board._replace(track="")), entries[key.method], changes)
+            newest, task = ledger.rows[key][-1], task_of(board._replace(track=""))
+            tuned = Tuned(newest.get("tuned", {}), newest.get("trials", 0))
+            row = PlannedRow(task, entries[key.method], changed_settings(newest), tuned)
             if row.key == key:
                 yield row

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from importlib.util import find_spec
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +10,10 @@ import pandas as pd
 
 from tdgbench.commands.arguments import one_of, require_at_least
 from tdgbench.commands.data import DataSpecs
-from tdgbench.commands.tasks import Terms, load_datasets, load_methods
-from tdgbench.core.errors import UsageError
+from tdgbench.commands.tasks import Terms, load_datasets, load_methods, open_workers
 from tdgbench.core.messages import counted, say
 from tdgbench.core.protocol import ProtocolOptions
 from tdgbench.engine.plan import Plan
-from tdgbench.engine.pool import Workers
 from tdgbench.engine.sweep import sweep
 from tdgbench.engine.variants import Overrides
 from tdgbench.records.currency import Ledger
@@ -30,6 +28,7 @@ from tdgbench.reports.rows import build_boards
 from tdgbench.reports.styles import TERMINAL
 from tdgbench.reports.tables import board_section, windows_section
 from tdgbench.reports.tracks import side_by_side
+from tdgbench.tuning.chosen import tuned_settings
 
 
 def run(
@@ -73,15 +72,15 @@ def run(
     terms = Terms.of(protocol, ProtocolOptions(horizon, history, gap), budget, backbone, precision)
     metric = one_of("metric", metric, METRICS)
     store = RecordStore(results, Shard.of(shard))
-    with _workers(jobs, device, timeout, cluster) as workers:
+    with open_workers(jobs, device, timeout, cluster) as workers:
         entries, broken = load_methods(methods, workers)
         tasks = [
             task
             for loaded in load_datasets(datasets, data_options, data_dir)
             for task in terms.tasks(loaded, recut, workers.own_device)
         ]
-        ledger = Ledger(store.read())
-        plan = Plan(tasks, entries, settings or {}, seeds, windows, ledger, store.shard)
+        ledger, tuned = Ledger(store.read()), partial(tuned_settings, store)
+        plan = Plan(tasks, entries, settings or {}, seeds, windows, ledger, tuned, store.shard)
         current = plan.n_fits - len(plan.pending)
         say(f"{counted(len(plan.pending), 'fit')} to train; {current:,} already current.")
         if not dry_run:
@@ -92,18 +91,6 @@ def run(
         say(f"{counted(failures, 'fit')} failed, and will be tried again by the next run.")
     frame.attrs["failures"] = failures + broken
     return frame
-
-
-def _workers(jobs: int | None, device: str, timeout: float | None, cluster: Any) -> Workers:
-    if cluster is None:
-        return Workers(jobs, device, timeout)
-    if jobs is not None:
-        raise UsageError("On a cluster, each thread of a Dask worker runs a fit. Leave out --jobs.")
-    if find_spec("distributed") is None:
-        raise UsageError('--cluster needs Dask: pip install "tdgbench[cluster]".')
-    from tdgbench.engine.cluster import ClusterWorkers
-
-    return ClusterWorkers(cluster, device, timeout)
 
 
 def _describe(plan: Plan, show: bool) -> pd.DataFrame:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from tdgbench.commands.arguments import as_list, one_of, require_at_least
 from tdgbench.commands.data import DataSpecs, resolve_datasets
 from tdgbench.core.budget import BUDGETS
+from tdgbench.core.errors import UsageError
 from tdgbench.core.messages import say, warn
 from tdgbench.core.protocol import ProtocolOptions
 from tdgbench.data.dataset import Dataset
@@ -23,6 +25,19 @@ from tdgbench.registry.methods import MethodEntry, find_methods
 from tdgbench.registry.protocols import protocol_names
 
 Loaded = tuple[Dataset, DomainSequence]
+
+
+def open_workers(jobs: int | None, device: str, timeout: float | None, cluster: Any) -> Workers:
+    """This machine's workers, or those of a Dask cluster."""
+    if cluster is None:
+        return Workers(jobs, device, timeout)
+    if jobs is not None:
+        raise UsageError("On a cluster, each thread of a Dask worker runs a fit. Leave out --jobs.")
+    if find_spec("distributed") is None:
+        raise UsageError('--cluster needs Dask: pip install "tdgbench[cluster]".')
+    from tdgbench.engine.cluster import ClusterWorkers
+
+    return ClusterWorkers(cluster, device, timeout)
 
 
 def load_methods(

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,7 @@ from tdgbench.records.timings import (
 from tdgbench.reports.files import rewrite_timing_reports
 from tdgbench.reports.styles import TERMINAL
 from tdgbench.reports.timing import timing_frame, timing_sections
+from tdgbench.tuning.chosen import tuned_settings
 
 
 def time(
@@ -70,11 +72,11 @@ def time(
         entries, failures = load_methods(methods, workers)
         if "erm" not in [entry.name for entry in entries]:
             entries = load_methods("erm", workers)[0] + entries
-        fits = []
+        fits, tuned = [], partial(tuned_settings, store)
         for loaded in load_datasets(datasets, data_options, data_dir):
             (task,) = terms.tasks(loaded, None, workers.own_device)
             names = windows or [task.select(None)[0].name]
-            fits += Plan([task], entries, settings or {}, 1, names, Ledger([])).pending
+            fits += Plan([task], entries, settings or {}, 1, names, Ledger([]), tuned).pending
         store.require_writable()
         machine = environment(workers.own_device)
         hardware = hardware_name(machine, terms.precision)
@@ -87,9 +89,9 @@ def time(
             append_timings(store, hardware, timings[-1])
 
         for fit in fits:
-            if refusal := fit.refusal():
+            if refusal := fit.row.refusal:
                 save(fit, refusal)
-        order = list(_interleaved([fit for fit in fits if not fit.refusal()], repeats))
+        order = list(_interleaved([fit for fit in fits if not fit.row.refusal], repeats))
         say(f"Timing {counted(len(order), 'fit')}, one at a time. Keep the machine idle.")
         with progress("Timing", len(order)) as advance:
             ended: set[PlannedFit] = set()

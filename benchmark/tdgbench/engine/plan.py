@@ -1,13 +1,13 @@
 """Works out which fits a run needs, and turns their outcomes into records."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from tdgbench.core.method import SOURCES_ONLY
 from tdgbench.core.protocol import Window
-from tdgbench.core.revisions import REVISIONS
 from tdgbench.core.settings import Settings, storable
 from tdgbench.engine.job import Job
 from tdgbench.engine.task import Task
@@ -18,6 +18,16 @@ from tdgbench.records.shards import WHOLE, Shard
 from tdgbench.registry.methods import MethodEntry
 
 
+class Tuned(NamedTuple):
+    """What a search laid over a method's defaults, and after how many trials."""
+
+    settings: Settings
+    trials: int
+
+
+UNTUNED = Tuned({}, 0)
+
+
 @dataclass(frozen=True, eq=False)
 class PlannedRow:
     """A method, or a variant of it, on a task."""
@@ -25,6 +35,7 @@ class PlannedRow:
     task: Task
     method: MethodEntry
     changes: Settings
+    tuned: Tuned = UNTUNED
 
     @cached_property
     def key(self) -> RowKey:
@@ -38,12 +49,21 @@ class PlannedRow:
 
     @cached_property
     def settings(self) -> Settings:
-        return self.method.defaults | self.changes
+        return self.method.defaults | self.tuned.settings | self.changes
 
     @cached_property
     def recipe(self) -> Recipe:
         stored = {name: storable(value) for name, value in self.settings.items()}
-        return Recipe(self.method.code.fingerprint, stored, self.task.data_by_window)
+        code, windows = self.method.code.fingerprint, self.task.data_by_window
+        return Recipe(code, stored, windows, self.tuned.trials)
+
+    @cached_property
+    def refusal(self) -> Outcome | None:
+        """The outcome of a row that the protocol rules out before it starts."""
+        if self.method.track == SOURCES_ONLY or all(w.lends_target for w in self.task.budgets):
+            return None
+        reason = f"it needs the target's inputs, which {self.task.protocol_name} does not offer"
+        return {"status": "not-applicable", "reason": reason}
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,17 +84,8 @@ class PlannedFit:
             device,
         )
 
-    def refusal(self) -> Outcome | None:
-        """The outcome of a fit that the protocol rules out before it starts."""
-        track, task = self.row.method.track, self.row.task
-        if track == SOURCES_ONLY or self.window.lends_target:
-            return None
-        reason = f"it needs the target's inputs, which {task.protocol_name} does not offer"
-        return {"status": "not-applicable", "reason": reason}
-
     def record(self, outcome: Outcome) -> Record:
         row, task, code = self.row, self.row.task, self.row.method.code
-        parts = {"engine", *code.parts, *task.sequence.inputs.parts}
         return {
             "format": FORMAT,
             "finished": timestamp(),
@@ -89,8 +100,10 @@ class PlannedFit:
             "worst_case": task.protocol.worst_case,
             "code": code.fingerprint,
             "shipped": code.shipped,
-            "revisions": {part: REVISIONS[part] for part in sorted(parts)},
+            "revisions": task.revisions_for(code),
             "settings": row.recipe.settings,
+            "trials": row.tuned.trials,
+            "tuned": row.tuned.settings,
             "citation": row.method.citation,
             "caveat": row.method.caveat,
             "labelled_sources": row.method.labelled_sources,
@@ -114,6 +127,7 @@ class Plan:
         seeds: int,
         windows: Sequence[int] | None,
         ledger: Ledger,
+        tuned: Callable[[Task, MethodEntry], Tuned],
         shard: Shard = WHOLE,
     ) -> None:
         self._ledger = ledger
@@ -123,7 +137,12 @@ class Plan:
         self.n_fits = 0
         changes = variants(methods, overrides)
         for task in tasks:
-            rows = [PlannedRow(task, one, each) for one in methods for each in changes[one.name]]
+            chosen = {method.name: tuned(task, method) for method in methods}
+            rows = [
+                PlannedRow(task, method, each, chosen[method.name])
+                for method in methods
+                for each in changes[method.name]
+            ]
             stored = {row: ledger.fits(row.key, row.recipe) for row in rows}
             selected = task.select(windows)
             self.rows += rows
@@ -134,7 +153,8 @@ class Plan:
             # Then row by row, since a worker is replaced when it leaves an outside method.
             for seed in range(seeds):
                 for row in rows:
-                    for window in selected:
+                    # One record is enough to say that a row is ruled out.
+                    for window in selected[: int(seed == 0)] if row.refusal else selected:
                         if not shard.holds(row.number + seed * len(task.budgets) + window.name):
                             continue
                         self.n_fits += 1
@@ -145,9 +165,16 @@ class Plan:
     def reinstatements(self) -> Iterator[Record]:
         """Fresh copies of records that an undone edit of a user's file has made current again.
 
-        Reports take the newest record's word for a user's code and data, so it must be said anew.
+        Reports take the newest record's word for a user's code and data, and for the tuning, so it
+        must be said anew. The same goes for a search that has kept a row's settings.
         """
         for row in self.rows:
             fits = self._ledger.fits(row.key, row.recipe)
             if fits and self._ledger.recipe(row.key) != row.recipe:
-                yield {**fits[min(fits)], "finished": timestamp(), "windows": row.recipe.windows}
+                yield {
+                    **fits[min(fits)],
+                    "finished": timestamp(),
+                    "windows": row.recipe.windows,
+                    "trials": row.tuned.trials,
+                    "tuned": row.tuned.settings,
+                }

@@ -19,7 +19,7 @@ def sweep(plan: Plan, store: RecordStore, workers: Workers) -> int:
         store.append(record)
     trainable = []
     for fit in plan.pending:
-        if refusal := fit.refusal():
+        if refusal := fit.row.refusal:
             store.append(fit.record(refusal))
         else:
             trainable.append(fit)

@@ -8,10 +8,12 @@ from functools import cached_property
 from tdgbench.core.budget import Budget, make_budget
 from tdgbench.core.errors import UsageError
 from tdgbench.core.protocol import Protocol, ProtocolOptions, Window
+from tdgbench.core.revisions import REVISIONS
 from tdgbench.data.dataset import Dataset
 from tdgbench.data.sequence import DomainSequence
 from tdgbench.records.schema import Board
 from tdgbench.registry.folders import normal_name
+from tdgbench.registry.method_code import MethodCode
 from tdgbench.registry.protocols import find_protocol
 
 
@@ -41,7 +43,12 @@ class Task:
     @cached_property
     def data_by_window(self) -> dict[str, str]:
         """What identifies the data of each window."""
-        return {str(window.name): self._identify(window) for window in self.budgets}
+        return {str(window.name): self.identify(window) for window in self.budgets}
+
+    @cached_property
+    def first_target(self) -> int:
+        """The position of the earliest domain that is ever a target."""
+        return min(min(window.targets) for window in self.budgets)
 
     def select(self, names: Sequence[int] | None) -> list[Window]:
         """The windows with these names, or all of them."""
@@ -58,7 +65,13 @@ class Task:
         terms = self.protocol_name, options, self.budget_name, self.backbone
         return make_task(self.dataset, self.sequence, *terms)
 
-    def _identify(self, window: Window) -> str:
+    def revisions_for(self, code: MethodCode) -> dict[str, int]:
+        """Those of the shared parts that a method uses on this task."""
+        parts = {"engine", *code.parts, *self.sequence.inputs.parts}
+        return {part: REVISIONS[part] for part in sorted(parts)}
+
+    def identify(self, window: Window) -> str:
+        """The data's version, or a hash of the domains that this window uses."""
         if self.dataset.version is not None:
             return self.dataset.version
         digests = [self.sequence.digests[at - 1] for at in (*window.sources, *window.targets)]

@@ -22,6 +22,7 @@ class Recipe:
     code: str
     settings: dict
     windows: dict[str, str]
+    trials: int  # behind the settings; a fit with these settings counts however they were found
 
     def made(self, record: Record) -> bool:
         return (
@@ -62,7 +63,8 @@ class Ledger:
         on_board = self._newest_of_board[key.board]
         version = on_board["dataset_version"]
         outdated = version is not None and self._versions.get(key.board.dataset, version) != version
-        return Recipe(code, newest["settings"], {} if outdated else on_board["windows"])
+        windows = {} if outdated else on_board["windows"]
+        return Recipe(code, newest["settings"], windows, newest.get("trials", 0))
 
     def fits(self, key: RowKey, recipe: Recipe) -> dict[Cell, Record]:
         """The record that stands for each seed and window. A failure never hides a success."""

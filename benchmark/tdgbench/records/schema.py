@@ -99,6 +99,8 @@ class Record(Outcome):
     shipped: bool
     revisions: dict[str, int]
     settings: Settings
+    trials: NotRequired[int]
+    tuned: NotRequired[Settings]
     citation: str
     caveat: NotRequired[str]
     labelled_sources: NotRequired[str]
@@ -148,6 +150,8 @@ def is_sound(record: Record) -> bool:
     return (
         record.keys() >= _OF_EVERY_RECORD
         and _has_types(record, _TYPES[record["status"]])
+        and isinstance(record.get("trials", 0), int)
+        and isinstance(record.get("tuned", {}), dict)
         and record["board"].keys() == _OF_A_BOARD
         and _has_types(record["board"], Board.__annotations__)
         and str(record["window"]) in record["windows"]

@@ -1,0 +1,88 @@
+"""`tune`: the same search for every method."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from tdgbench.commands.arguments import one_of, require_at_least
+from tdgbench.commands.data import DataSpecs
+from tdgbench.commands.tasks import Terms, load_datasets, load_methods, open_workers
+from tdgbench.core.messages import say
+from tdgbench.core.protocol import ProtocolOptions
+from tdgbench.engine.variants import variant_name
+from tdgbench.records.metrics import METRICS
+from tdgbench.records.schema import Board
+from tdgbench.records.store import RecordStore
+from tdgbench.reports.styles import TERMINAL
+from tdgbench.tuning.search import Search, carry_out
+from tdgbench.tuning.validation import validation_task
+
+_FINDINGS = ["method", "status", "trials", "default_score", "tuned_score", "settings", "reason"]
+
+
+def tune(
+    methods: str | Path | Sequence[str | Path],
+    datasets: DataSpecs,
+    *,
+    trials: int = 8,
+    protocol: str = "eval-d",
+    horizon: int | None = None,
+    history: int | None = None,
+    gap: int = 0,
+    recut: Sequence[int] | None = None,
+    seeds: int = 1,
+    budget: str = "standard",
+    backbone: str | None = None,
+    precision: str = "float32",
+    metric: str = "accuracy",
+    results: str | Path = "results",
+    data_dir: str | Path | None = None,
+    jobs: int | None = None,
+    device: str = "auto",
+    timeout: float | None = None,
+    cluster: Any = None,
+    show: bool = False,
+    **data_options: Any,
+) -> pd.DataFrame:
+    """Choose each method's settings for each board, and store them where `run` finds them.
+
+    A trial is scored by `metric`, over `seeds` fits, on the first window's last sources, held
+    out. Returns a line for each method and board. The other arguments are those of `run`;
+    `attrs["failures"]` counts the methods all of whose trials failed.
+    """
+    require_at_least(1, trials=trials, seeds=seeds)
+    terms = Terms.of(protocol, ProtocolOptions(horizon, history, gap), budget, backbone, precision)
+    metric, store = one_of("metric", metric, METRICS), RecordStore(results)
+    with open_workers(jobs, device, timeout, cluster) as workers:
+        entries, broken = load_methods(methods, workers)
+        tasks = [
+            validation_task(task)
+            for loaded in load_datasets(datasets, data_options, data_dir)
+            for task in terms.tasks(loaded, recut, workers.own_device)
+        ]
+        searches = [Search(task, one, trials, seeds, metric) for task in tasks for one in entries]
+        for search in searches:
+            search.resume(store)
+        store.require_writable()
+        carry_out(searches, store, workers)
+    frame = pd.DataFrame(map(_line, searches), columns=[*Board._fields, *_FINDINGS])
+    if show:
+        shown = frame[["dataset", "cut", *_FINDINGS]]
+        print(TERMINAL.frame(shown.loc[:, (shown != "").any()]))
+    say(
+        f"Scores are on held-out sources. `run` now uses the settings in {store.results / 'tuned'}."
+    )
+    frame.attrs["failures"] = broken + int((frame["status"] == "failed").sum())
+    return frame
+
+
+def _line(search: Search) -> tuple:
+    tuning = search.tuning
+    if search.ended or not tuning.best:
+        ended = search.ended or {"status": "failed", "reason": "no stored trial has a score"}
+        return *tuning.board, tuning.method, ended["status"], 0, None, None, "", ended["reason"]
+    scores = tuning.trials[0]["score"], tuning.best["score"]
+    settings = variant_name(tuning.settings) or "the defaults"
+    return *tuning.board, tuning.method, "complete", len(tuning.counted), *scores, settings, ""

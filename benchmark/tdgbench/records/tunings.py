@@ -1,0 +1,118 @@
+"""Tuned settings: one small file for each method on each board, with the trials behind them."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NotRequired, TypedDict
+
+from tdgbench.core.errors import UsageError
+from tdgbench.core.settings import Settings, Value
+from tdgbench.data.whole_files import written_whole
+from tdgbench.records.schema import Board
+from tdgbench.records.store import RecordStore, file_name
+
+FORMAT = 1
+
+
+class Trial(TypedDict):
+    """What a trial laid over the defaults, and its score or why it has none."""
+
+    number: int
+    settings: Settings
+    score: float | None
+    reason: NotRequired[str]
+
+
+@dataclass
+class Tuning:
+    """A search's trials, of which the first `asked` count. `terms` holds all that they rest on."""
+
+    board: Board
+    method: str
+    terms: dict[str, Any]
+    asked: int
+    trials: dict[int, Trial] = field(default_factory=dict)
+
+    @property
+    def counted(self) -> list[Trial]:
+        return [trial for number, trial in sorted(self.trials.items()) if number < self.asked]
+
+    @property
+    def best(self) -> Trial | None:
+        """A tie goes to the earlier trial, and so to the defaults."""
+        scored = [trial for trial in self.counted if trial["score"] is not None]
+        return max(scored, key=lambda trial: trial["score"] or 0, default=None)
+
+    @property
+    def settings(self) -> Settings:
+        return self.best["settings"] if self.best else {}
+
+
+def tuning_path(store: RecordStore, board: Board, method: str) -> Path:
+    """As in `tuned/circle/eval-d_horizon-5_standard_mlp/erm.json`."""
+    options = {name: getattr(board, name) for name in ("horizon", "history", "gap")}
+    words = [board.protocol, *(f"{name}-{value}" for name, value in options.items() if value)]
+    terms = "_".join(filter(None, [*words, board.budget, board.backbone, board.cut]))
+    names = board.dataset, terms, f"{method}.json"
+    return store.results.joinpath("tuned", *map(file_name, names))
+
+
+def tuning_files(store: RecordStore) -> list[Path]:
+    paths = (store.results / "tuned").rglob("*")
+    return sorted(path for path in paths if path.is_file() and not path.is_symlink())
+
+
+def read_tuning(path: Path) -> Tuning | None:
+    """What the file at `path` holds, if there is one."""
+    if not path.is_file():
+        return None
+    try:
+        content = json.loads(path.read_bytes())
+        newer = content["format"] > FORMAT
+        tuning = None if newer else _parsed(content)
+    except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
+        raise UsageError(
+            f"{path} is damaged ({type(error).__name__}: {error}). Delete it, and `tune` again."
+        ) from error
+    if tuning is None:
+        raise UsageError(
+            f"{path} has format {content['format']}, but this version of tdgbench reads formats "
+            f"up to {FORMAT}. Upgrade tdgbench."
+        )
+    if content.get("settings") != tuning.settings:
+        raise UsageError(
+            f"The settings in {path} are not those of its best trial. Undo the edit, or delete the "
+            "file; to try settings of your own, use --set."
+        )
+    return tuning
+
+
+def _parsed(content: dict[str, Any]) -> Tuning:
+    trials = {int(trial["number"]): trial for trial in content["trials"]}
+    for trial in trials.values():
+        if not all(isinstance(value, Value) for value in trial["settings"].values()):
+            raise TypeError("a setting is not a number, a truth value or text")
+        trial["score"] = None if trial["score"] is None else float(trial["score"])
+    terms = dict(content["terms"])
+    for name in ("sources", "held_out"):
+        terms[name] = [int(position) for position in terms[name]]
+    board = Board(**content["board"])
+    return Tuning(board, content["method"], terms, int(content["asked"]), trials)
+
+
+def write_tuning(store: RecordStore, tuning: Tuning) -> None:
+    """One line for each field and for each trial, so that a change is easy to review."""
+    fields = {
+        "format": FORMAT,
+        "method": tuning.method,
+        "settings": tuning.settings,
+        "board": tuning.board._asdict(),
+        "terms": tuning.terms,
+        "asked": tuning.asked,
+    }
+    lines = [f'  "{name}": {json.dumps(value)}' for name, value in fields.items()]
+    trials = ",\n".join(f"    {json.dumps(trial)}" for _, trial in sorted(tuning.trials.items()))
+    text = "{\n" + ",\n".join([*lines, f'  "trials": [\n{trials}\n  ]']) + "\n}\n"
+    path = tuning_path(store, tuning.board, tuning.method)
+    with store.writing(), written_whole(path) as draft:
+        draft.write_bytes(text.encode())

@@ -1,0 +1,1 @@
+"""The same search for every method, scored on domains that are never targets."""
