@@ -35,7 +35,9 @@ def default(
         raise typer.Exit
     if context.invoked_subcommand is None:
         with TemporaryDirectory(prefix="tdgbench-") as folder:
-            rows = tdgbench.run("erm,ld,ft,airl", "circle-hard", seeds=1, results=folder, show=True)
+            rows = tdgbench.run(
+                "erm,ld,ft,airl", "circle-hard", seeds=1, results=folder, baselines=False, show=True
+            )
         say("\nThat was one seed, and nothing was saved. Next: tdgbench run --help")
         finish(rows)
 

@@ -39,6 +39,7 @@ Jobs = Annotated[int | None, option("N", "Worker processes; by default one for e
 Device = Annotated[str, option("NAME", "auto, cpu, cuda or cuda:N.")]
 Timeout = Annotated[float | None, option("SECONDS", "The time limit for one fit.")]
 Cluster = Annotated[str | None, option("ADDRESS", "A Dask scheduler: tcp://HOST:PORT.")]
+Baselines = Annotated[bool, typer.Option(help="Show the package's rows on the boards you ran.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would be done.")]
 
 

@@ -16,11 +16,18 @@ def leaderboard(
     datasets: Annotated[str | None, o.option("NAMES", "Print only these data sets.")] = None,
     format: Annotated[str | None, o.option("NAME", "Print md, csv or tex.")] = None,
     metric: o.Metric = "accuracy",
+    baselines: o.Baselines = True,
     results: o.Results = Path("results"),
 ) -> None:
     """Rewrite the reports from the records, or print one table."""
     tdgbench.leaderboard(
-        methods, datasets, metric=metric, results=results, format=format, show=True
+        methods,
+        datasets,
+        metric=metric,
+        results=results,
+        format=format,
+        baselines=baselines,
+        show=True,
     )
 
 

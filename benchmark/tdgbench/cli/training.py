@@ -33,6 +33,7 @@ def run(
     cluster: o.Cluster = None,
     shard: Annotated[str | None, o.option("I/N", "Only slice I of N, counted from 0.")] = None,
     dry_run: o.DryRun = False,
+    baselines: o.Baselines = True,
     **data_options: Any,
 ) -> None:
     """Train and score what has no current record, and print the boards."""
@@ -59,6 +60,7 @@ def run(
         cluster=cluster,
         shard=shard,
         dry_run=dry_run,
+        baselines=baselines,
         show=True,
         **data_options,
     )

@@ -1,6 +1,5 @@
 """`explain`: where a row's figures come from, and how to make them again."""
 
-import shlex
 from collections import Counter
 from pathlib import Path
 
@@ -9,11 +8,11 @@ import pandas as pd
 from tdgbench.commands.arguments import recorded_names
 from tdgbench.core.errors import UsageError
 from tdgbench.core.messages import counted, printable
-from tdgbench.core.settings import format_value
+from tdgbench.core.settings import settings_text
 from tdgbench.records.currency import Ledger
-from tdgbench.records.schema import Record, asked_for, changed_settings
+from tdgbench.records.schema import Record
 from tdgbench.records.store import RecordStore
-from tdgbench.reports import cells
+from tdgbench.reports import cells, recipes
 from tdgbench.reports.rows import Row, build_boards
 
 
@@ -52,7 +51,7 @@ def _facts(row: Row, ledger: Ledger) -> dict[str, str]:
     board, every = row.key.board, ledger.rows[row.key]
     current = list(ledger.fits(row.key, ledger.recipe(row.key)).values())
     described = current or every
-    newest = max(described, key=lambda record: record["finished"])
+    newest = recipes.newest(described)
     hardware = Counter(
         ", ".join(f"{name} {value}" for name, value in record["environment"].items())
         for record in described
@@ -63,18 +62,19 @@ def _facts(row: Row, ledger: Ledger) -> dict[str, str]:
     revisions = ", ".join(f"{part} {number}" for part, number in newest["revisions"].items())
     return {
         "method": cells.name(row),
-        "board": f"{board.dataset}{f' ({board.cut})' * bool(board.cut)}: {cells.terms(board, '')}",
+        "board": cells.board_title(board, ""),
         "status": f"{cells.status(row)}{score}{f': {row.reason}' * bool(row.reason)}",
         "records": f"{len(current):,} current{f' ({carried:,} carried over)' * bool(carried)}, "
         f"{len(every) - len(current):,} stale or replaced; the newest of {newest['finished'][:10]}",
-        "settings": " ".join(f"{k}={format_value(v)}" for k, v in newest["settings"].items()),
+        "settings": settings_text(newest["settings"]),
+        "tuning": recipes.tuning_text(newest),
         "code": f"{newest['code']}, with the revisions {revisions}",
         "citation": newest["citation"],
         "caveat": newest.get("caveat", ""),
         "notes": _notes(current),
         "hardware": "\n".join(f"{text} ({counted(n, 'fit')})" for text, n in hardware.items()),
         "failures": _failures([record for record in current if record["status"] == "failed"]),
-        "command": _command(row, newest, described),
+        "command": recipes.run_command(described, row.status in ("failed", "not-applicable")),
     }
 
 
@@ -94,18 +94,3 @@ def _failures(failed: list[Record]) -> str:
     lines = [f"seed {r['seed']}, window {r['window']}: {r['reason']}" for r in failed]
     lines += [r.get(part, "") for r in failed[:1] for part in ("log", "traceback")]  # type: ignore[misc]
     return "\n".join(filter(None, lines))
-
-
-def _command(row: Row, newest: Record, records: list[Record]) -> str:
-    board, given = row.key.board, newest.get("arguments", {})
-    windows = sorted({record["window"] for record in records})
-    options = asked_for(board) | {"seeds": max(record["seed"] for record in records) + 1}
-    if len(windows) < len(newest["windows"]) and row.status != "failed":
-        options["windows"] = ",".join(map(str, windows))
-    words = ["tdgbench", "run", "--methods", given.get("methods", row.key.method)]
-    words += ["--datasets", *(given.get("datasets") or [board.dataset])]
-    for name, value in options.items():
-        words += [f"--{name}", str(value)] if value else []
-    for name, value in changed_settings(newest).items():
-        words += ["--set", f"{name}={format_value(value)}"]
-    return shlex.join(words)

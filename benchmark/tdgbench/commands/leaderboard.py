@@ -6,14 +6,14 @@ from pathlib import Path
 import pandas as pd
 
 from tdgbench.commands.arguments import Names, one_of, recorded_names
-from tdgbench.records.currency import Ledger
 from tdgbench.records.metrics import METRICS
 from tdgbench.records.store import RecordStore
 from tdgbench.records.timings import timing_files
 from tdgbench.reports.files import rewrite_reports, rewrite_timing_reports
 from tdgbench.reports.frames import csv_text, leaderboard_frame
 from tdgbench.reports.overview import overviews
-from tdgbench.reports.rows import Boards, build_boards
+from tdgbench.reports.rows import Boards
+from tdgbench.reports.standings import Standings, read_standings
 from tdgbench.reports.styles import MARKDOWN, TERMINAL, TEX
 from tdgbench.reports.tables import board_section
 from tdgbench.reports.tracks import side_by_side
@@ -33,12 +33,14 @@ def leaderboard(
     metric: str = "accuracy",
     results: str | Path = "results",
     format: str | None = None,
+    baselines: bool = True,
     show: bool = False,
 ) -> pd.DataFrame:
     """Rewrite the reports, and return the rows of `leaderboard.csv`.
 
     With `methods`, `datasets` or `format`, no file is written: the result is just that table, with
-    the ranks of the whole boards. `show` prints it as `text`, `md`, `csv` or `tex`.
+    the ranks of the whole boards. `show` prints it as `text`, `md`, `csv` or `tex`. Without
+    `baselines`, the package's rows are left out of the tables, as they always are of the CSV.
     """
     metric, render = one_of("metric", metric, METRICS), one_of("format", format or "text", _FORMATS)
     store = RecordStore(results)
@@ -47,23 +49,27 @@ def leaderboard(
         store.require_records()
     if rewriting:
         rewrite_timing_reports(store)
-        boards = rewrite_reports(store, metric)
+        own, shown = rewrite_reports(store, metric, baselines)
     else:
-        boards = _select(build_boards(Ledger(store.read()), metric), methods, datasets)
+        own, shown = narrowed(read_standings(store, metric, baselines), methods, datasets)
     if show:
-        print(_FORMATS[render](boards if render == "csv" else side_by_side(boards)))
-    return leaderboard_frame(boards)
+        print(_FORMATS[render](own if render == "csv" else side_by_side(shown)))
+    return leaderboard_frame(own)
 
 
-def _select(boards: Boards, methods: Names | None, datasets: Names | None) -> Boards:
-    on_record = {row.key.method for rows in boards.values() for row in rows}
+def narrowed(standings: Standings, methods: Names | None, datasets: Names | None) -> Standings:
+    """Just these methods' rows on these data sets, with the ranks of the whole boards."""
+    on_record = {row.key.method for rows in standings.shown.values() for row in rows}
     wanted_methods = recorded_names(methods, on_record, "method", "--methods")
-    wanted_data = recorded_names(
-        datasets, {board.dataset for board in boards}, "data set", "--datasets"
-    )
-    chosen = {
-        board: [row for row in rows if row.key.method in wanted_methods]
-        for board, rows in boards.items()
-        if board.dataset in wanted_data
-    }
-    return {board: rows for board, rows in chosen.items() if rows}
+    on_record = {board.dataset for board in standings.shown}
+    wanted_data = recorded_names(datasets, on_record, "data set", "--datasets")
+
+    def chosen(boards: Boards) -> Boards:
+        return {
+            board: kept
+            for board, rows in boards.items()
+            if board.dataset in wanted_data
+            if (kept := [row for row in rows if row.key.method in wanted_methods])
+        }
+
+    return Standings(*map(chosen, standings))

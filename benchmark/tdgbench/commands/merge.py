@@ -52,7 +52,7 @@ def merge(folders: Names, *, results: str | Path = "results") -> pd.DataFrame:
         added = len(records), sum(map(len, timings.values())), _copy_tuned(source, store)
         lines.append((str(source.results), *added))
     _warn_of_outdated(Ledger(own_records), Ledger(store.read()))
-    rewrite_reports(store, "accuracy")
+    rewrite_reports(store)
     rewrite_timing_reports(store)
     return pd.DataFrame(lines, columns=["folder", "new_records", "new_timings", "new_tuned"])
 

@@ -134,7 +134,7 @@ class _Plotter:
         say(f"{counted(len(plan.pending), 'fit')} to train for the figure {name}.")
         self.failures += sweep(plan, self.store, self.workers)
         task_of = {row.key: row.task for row in plan.rows}
-        rows = chain(*rewrite_reports(self.store, "accuracy").values())
+        rows = chain(*rewrite_reports(self.store).own.values())
         scored = [(task_of[row.key], row) for row in rows if row.key in task_of and row.ood_avg]
         if scored:
             yield self._save(name, score_by_domains(scored), tasks[0], name)

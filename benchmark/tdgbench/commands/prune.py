@@ -33,7 +33,7 @@ def prune(*, results: str | Path = "results", dry_run: bool = False) -> pd.DataF
                 if not dry_run:
                     _rewrite(path, kept)
     if not dry_run:
-        rewrite_reports(store, "accuracy")
+        rewrite_reports(store)
     return pd.DataFrame(report, columns=["file", "removed", "kept"])
 
 

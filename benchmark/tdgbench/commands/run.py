@@ -18,13 +18,16 @@ from tdgbench.engine.sweep import sweep
 from tdgbench.engine.variants import Overrides
 from tdgbench.records.currency import Ledger
 from tdgbench.records.metrics import METRICS
-from tdgbench.records.schema import Board
+from tdgbench.records.schema import Board, RowKey
 from tdgbench.records.shards import WHOLE, Shard
 from tdgbench.records.store import RecordStore
 from tdgbench.reports.files import rewrite_reports
 from tdgbench.reports.frames import leaderboard_frame
 from tdgbench.reports.published import beside_papers
-from tdgbench.reports.rows import build_boards
+from tdgbench.reports.ranking import contenders, usual_effort
+from tdgbench.reports.recipes import newest, tune_command
+from tdgbench.reports.rows import Boards
+from tdgbench.reports.standings import Standings, read_standings
 from tdgbench.reports.styles import TERMINAL
 from tdgbench.reports.tables import board_section, windows_section
 from tdgbench.reports.tracks import side_by_side
@@ -55,15 +58,16 @@ def run(
     cluster: Any = None,
     shard: str | None = None,
     dry_run: bool = False,
+    baselines: bool = True,
     show: bool = False,
     **data_options: Any,
 ) -> pd.DataFrame:
     """Return the rows of the boards that the run touched, as in `leaderboard.csv`.
 
     The arguments are the command line's options; `settings` is `--set`, as in
-    `{"airl.alpha": [0, 1]}`. `show` prints the tables too. A `dry_run` returns how many fits each
-    row still needs. `cluster` may be any Dask client. The frame's `attrs["failures"]` counts
-    failed fits and broken method files.
+    `{"airl.alpha": [0, 1]}`. `show` prints the tables too, with the package's `baselines` among
+    the rows. A `dry_run` returns how many fits each row still needs. `cluster` may be any Dask
+    client. The frame's `attrs["failures"]` counts failed fits and broken method files.
 
     `datasets` may also hold DataFrames, `DomainSequence`s and `Dataset`s, and may be a dictionary
     that names them. `data_options` are `time_column`, `label_column`, `period` and the like.
@@ -86,7 +90,15 @@ def run(
         if not dry_run:
             store.require_writable()
         failures = 0 if dry_run else sweep(plan, store, workers)
-    frame = _describe(plan, show) if dry_run else _report(plan, store, metric, show, bool(windows))
+    if dry_run:
+        frame = _describe(plan, show)
+    else:
+        own, shown = _report(store, metric, baselines)
+        frame = leaderboard_frame({row.key.board: own.get(row.key.board, []) for row in plan.rows})
+        planned = {row.key for row in plan.rows}
+        if show and store.shard == WHOLE:
+            _print(own, shown, planned, bool(windows))
+        _suggest_tuning(shown, planned, results=_unless_usual(store.results), data_dir=data_dir)
     if failures:
         say(f"{counted(failures, 'fit')} failed, and will be tried again by the next run.")
     frame.attrs["failures"] = failures + broken
@@ -107,24 +119,39 @@ def _describe(plan: Plan, show: bool) -> pd.DataFrame:
     return frame
 
 
-def _report(
-    plan: Plan, store: RecordStore, metric: str, show: bool, by_window: bool
-) -> pd.DataFrame:
+def _report(store: RecordStore, metric: str, baselines: bool) -> Standings:
     if store.shard == WHOLE:
-        boards = rewrite_reports(store, metric)
-    else:
-        boards, show = build_boards(Ledger(store.read()), metric), False
-        say("A shard writes no reports. When all have ended, run `merge` or `leaderboard`.")
-    touched = {row.key.board: boards.get(row.key.board, []) for row in plan.rows}
-    if show:
-        planned = {row.key for row in plan.rows}
+        return rewrite_reports(store, metric, baselines)
+    say("A shard writes no reports. When all have ended, run `merge` or `leaderboard`.")
+    return read_standings(store, metric, baselines=False)
+
+
+def _print(own: Boards, shown: Boards, planned: set[RowKey], by_window: bool) -> None:
+    def touched(boards: Boards) -> Boards:
         joined = side_by_side(boards).items()
-        shown = {board: rows for board, rows in joined if any(r.key in planned for r in rows)}
-        sections = []
-        for board, rows in shown.items():
-            sections.append(board_section(board, rows, TERMINAL))
-            if by_window:
-                own = [row for row in rows if row.key in planned]
-                sections.append(windows_section(own, TERMINAL))
-        print("\n\n".join([*sections, *beside_papers(shown, TERMINAL)]))
-    return leaderboard_frame(touched)
+        return {board: rows for board, rows in joined if any(row.key in planned for row in rows)}
+
+    sections = []
+    for board, rows in touched(shown).items():
+        sections.append(board_section(board, rows, TERMINAL))
+        if by_window:
+            sections.append(windows_section([row for row in rows if row.key in planned], TERMINAL))
+    print("\n\n".join([*sections, *beside_papers(touched(own), TERMINAL)]), flush=True)
+
+
+def _suggest_tuning(boards: Boards, planned: set[RowKey], **folders: object) -> None:
+    """Give the command that levels this run's rows with the tuned ones beside them."""
+    for board, rows in boards.items():
+        if not (rivals := contenders(rows)):
+            continue
+        trials = usual_effort(rivals)[1] or max(row.trials for row in rivals)
+        if behind := [row for row in rivals if row.key in planned and row.trials < trials]:
+            command = tune_command([newest(row.fits) for row in behind], trials, **folders)
+            say(
+                f"\nOthers on {board.dataset} were tuned with {counted(trials, 'trial')}. For a "
+                f"fair comparison, run this and then your command again:\n  {command}"
+            )
+
+
+def _unless_usual(results: Path) -> Path | None:
+    return None if results == Path("results") else results

@@ -132,5 +132,5 @@ def _carry_over(by_row: dict[PlannedRow, Stored], store: RecordStore) -> None:
         records.append(fit.record(outcome))
         records[-1]["carried_over_from"] = _making(old) | {"finished": old["finished"]}
     store.append(*records)
-    rewrite_reports(store, "accuracy")
+    rewrite_reports(store)
     say(f"Carried over {counted(len(records), 'record')}.")

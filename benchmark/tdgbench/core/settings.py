@@ -78,3 +78,7 @@ def parse_value(name: str, text: str, kind: object) -> Value:
             return number if kind is float else int(number)
         expected = "a number" if kind is float else "a whole number"
     raise UsageError(f"The setting {name} must be {expected}, not {text!r}.")
+
+
+def settings_text(settings: Settings) -> str:
+    return " ".join(f"{name}={format_value(value)}" for name, value in settings.items())

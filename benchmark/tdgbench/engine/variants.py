@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import product
 
 from tdgbench.core.errors import UsageError, unknown_name
-from tdgbench.core.settings import Settings, Value, format_value, parse_value
+from tdgbench.core.settings import Settings, Value, format_value, parse_value, settings_text
 from tdgbench.registry.folders import normal_name
 from tdgbench.registry.methods import MethodEntry
 
@@ -51,4 +51,4 @@ def variants(methods: Sequence[MethodEntry], overrides: Overrides) -> dict[str, 
 
 def variant_name(changes: Settings) -> str:
     """For example `alpha=0.1 lr=0.01`; empty for the method as it stands."""
-    return " ".join(f"{name}={format_value(value)}" for name, value in sorted(changes.items()))
+    return settings_text(dict(sorted(changes.items())))

@@ -6,6 +6,8 @@ from statistics import fmean
 from tdgbench.core.protocol import WorstCase
 from tdgbench.records.schema import DomainScore
 
+Table = Sequence[Sequence[float | None]]  # by window and target
+
 
 def accuracy(score: DomainScore) -> float:
     return 100 * sum(score["correct"]) / sum(score["support"])
@@ -37,12 +39,12 @@ def mean(values: Iterable[float | None]) -> float | None:
     return fmean(defined) if defined else None
 
 
-def ood_avg(table: Sequence[Sequence[float | None]]) -> float | None:
+def ood_avg(table: Table) -> float | None:
     """The mean of a window-by-target table, in which every domain weighs the same."""
     return mean(value for window in table for value in window)
 
 
-def ood_wrt(table: Sequence[Sequence[float | None]], worst_case: WorstCase) -> float | None:
+def ood_wrt(table: Table, worst_case: WorstCase) -> float | None:
     """The lowest of the windows' means, or of the single targets' scores."""
     if worst_case == "window":
         candidates = [mean(window) for window in table]

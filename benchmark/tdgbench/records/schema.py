@@ -26,6 +26,13 @@ class Board(NamedTuple):
     track: str
 
 
+def board_words(board: Board) -> list[str]:
+    """What, beside its data set and track, tells a board from others in a file's name."""
+    options = {name: getattr(board, name) for name in ("horizon", "history", "gap")}
+    words = [board.protocol, *(f"{name}-{value}" for name, value in options.items() if value)]
+    return list(filter(None, [*words, board.budget, board.backbone, board.cut]))
+
+
 def asked_for(board: Board) -> dict[str, Any]:
     """The options of `run` that, with the data set, give this board."""
     backbone = board.backbone.removesuffix(MIXED_PRECISION)

@@ -30,12 +30,13 @@ class RecordStore:
         self.folder = self.results / "records"
         self.shard = shard
 
-    def files(self) -> list[Path]:
-        return sorted(self.folder.glob("*/*.jsonl"))
+    def files(self, dataset: str | None = None) -> list[Path]:
+        return sorted(self.folder.glob(f"{file_name(dataset) if dataset else '*'}/*.jsonl"))
 
-    def read(self) -> list[Record]:
-        """Every sound record. A damaged line is reported and skipped."""
-        return [record for path in self.files() for record in read_lines(path, FORMAT, is_sound)]
+    def read(self, dataset: str | None = None) -> list[Record]:
+        """Every sound record, or those of one data set. A damaged line is reported and skipped."""
+        paths = self.files(dataset)
+        return [record for path in paths for record in read_lines(path, FORMAT, is_sound)]
 
     def append(self, *records: Record) -> None:
         """Add records, and return only once they are on the disk."""

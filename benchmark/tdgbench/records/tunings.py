@@ -8,7 +8,7 @@ from typing import Any, NotRequired, TypedDict
 from tdgbench.core.errors import UsageError
 from tdgbench.core.settings import Settings, Value
 from tdgbench.data.whole_files import written_whole
-from tdgbench.records.schema import Board
+from tdgbench.records.schema import Board, board_words
 from tdgbench.records.store import RecordStore, file_name
 
 FORMAT = 1
@@ -50,10 +50,7 @@ class Tuning:
 
 def tuning_path(store: RecordStore, board: Board, method: str) -> Path:
     """As in `tuned/circle/eval-d_horizon-5_standard_mlp/erm.json`."""
-    options = {name: getattr(board, name) for name in ("horizon", "history", "gap")}
-    words = [board.protocol, *(f"{name}-{value}" for name, value in options.items() if value)]
-    terms = "_".join(filter(None, [*words, board.budget, board.backbone, board.cut]))
-    names = board.dataset, terms, f"{method}.json"
+    names = board.dataset, "_".join(board_words(board)), f"{method}.json"
     return store.results.joinpath("tuned", *map(file_name, names))
 
 

@@ -3,22 +3,33 @@
 from collections.abc import Callable
 
 from tdgbench.records.schema import Board
+from tdgbench.reports.inference import ALPHA
 from tdgbench.reports.rows import Boards, Row, Spread
 from tdgbench.reports.styles import Bold
 
 Measure = Callable[[Row], Spread | None]
-_HEADLINE: dict[str, Measure] = {
-    "OOD_Avg": lambda row: row.ood_avg,
-    "OOD_Wrt": lambda row: row.ood_wrt,
-}
+_LEVEL = f"at the {ALPHA:.0%} level, corrected for the number of comparisons"
 # Each mark, the field of a row that earns it, and its meaning.
 _MARKS = [
-    ("†", "provisional", "Provisional: fewer seeds than is usual on its board."),
+    ("≈", "near_best", f"The best, or cannot be told from it {_LEVEL}."),
+    ("↑", "beats_erm", f"Beats ERM {_LEVEL}."),
+    ("†", "provisional", "Provisional: fewer seeds or tuning trials than is usual on its board."),
+    ("←", "among_baselines", "Run in this folder; the other rows come with the package."),
     ("‡", "own_budget", "Trains outside the shared trainer, and sets its own budget."),
     ("§", "reference", "Sources-only, for reference: it sees no target input."),
     ("¶", "first_labels_only", "Has the labels of the first domain alone."),
+    ("°", "caveat", ""),
 ]
-_CAVEAT = "°"
+OF_A_SCORE, OF_A_METHOD = "≈↑†←", "‡§¶°"
+_EVERY_MARK = OF_A_SCORE + OF_A_METHOD
+
+
+def average(row: Row) -> Spread | None:
+    return row.ood_avg
+
+
+def worst(row: Row) -> Spread | None:
+    return row.ood_wrt
 
 
 def name(row: Row) -> str:
@@ -29,18 +40,15 @@ def status(row: Row) -> str:
     return row.status.replace("-", " ")
 
 
-def marks(row: Row) -> str:
-    earned = "".join(mark for mark, field, _ in _MARKS if getattr(row, field))
-    earned += _CAVEAT * bool(row.caveat)
+def marks(row: Row, among: str = _EVERY_MARK) -> str:
+    earned = "".join(mark for mark, field, _ in _MARKS if mark in among and getattr(row, field))
     return f" {earned}" if earned else ""
 
 
-def legend(rows: list[Row]) -> list[str]:
-    used = [
-        f"{m} {meaning}" for m, field, meaning in _MARKS if any(getattr(r, field) for r in rows)
-    ]
-    caveats = {f"{_CAVEAT} {row.key.method}: {row.caveat}" for row in rows if row.caveat}
-    return used + sorted(caveats)
+def legend(rows: list[Row], among: str = _EVERY_MARK) -> list[str]:
+    earned = "".join(marks(row, among) for row in rows)
+    used = [f"{mark} {meaning}" for mark, _, meaning in _MARKS if meaning and mark in earned]
+    return used + sorted({f"° {row.key.method}: {row.caveat}" for row in rows if row.caveat})
 
 
 def number(value: float | None) -> str:
@@ -49,6 +57,10 @@ def number(value: float | None) -> str:
 
 def with_deviation(spread: Spread) -> str:
     return number(spread.mean) + ("" if spread.std is None else f" ({spread.std:.2f})")
+
+
+def interval(row: Row) -> str:
+    return "{:.1f} to {:.1f}".format(*row.interval) if row.interval else ""
 
 
 def cell(row: Row, measure: Measure, rivals: list[Row] | None = None, suffix: str = "") -> str:
@@ -66,7 +78,7 @@ def headline(rows: list[Row]) -> dict[str, Measure]:
     """With a single target in all, the worst case would only repeat the average."""
     fits = [row.fits[0] for row in rows if row.fits]
     single = fits and all(len(fit["windows"]) == len(fit["targets"]) == 1 for fit in fits)
-    return {"OOD_Avg": _HEADLINE["OOD_Avg"]} if single else _HEADLINE
+    return {"OOD_Avg": average} if single else {"OOD_Avg": average, "OOD_Wrt": worst}
 
 
 def terms(board: Board, metric: str) -> str:
@@ -74,6 +86,14 @@ def terms(board: Board, metric: str) -> str:
     words = [board.protocol, *(f"{option} {value}" for option, value in options.items() if value)]
     words += [f"{board.budget} budget", board.backbone, board.track, metric]
     return ", ".join(filter(None, words))
+
+
+def board_title(board: Board, metric: str) -> str:
+    return f"{data_name(board)}: {terms(board, metric)}"
+
+
+def data_name(board: Board) -> str:
+    return f"{board.dataset} ({board.cut})" if board.cut else board.dataset
 
 
 def column_name(board: Board, common: Board, boards: Boards) -> str:

@@ -8,13 +8,15 @@ import pandas as pd
 
 from tdgbench.records.metrics import METRICS
 from tdgbench.records.schema import Board, DomainScore
+from tdgbench.reports.inference import Interval
 from tdgbench.reports.rows import Boards, Row, Spread
 
 _ROW_COLUMNS = [*Board._fields, "method", "variant"]
 LEADERBOARD_COLUMNS = [
     *_ROW_COLUMNS,
-    *("rank", "status", "provisional", "seeds", "trials", "metric"),
-    *("ood_avg", "ood_avg_std", "ood_wrt", "ood_wrt_std", "id_avg", "id_avg_std"),
+    *("rank", "status", "provisional", "near_best", "beats_erm", "seeds", "trials", "metric"),
+    *("ood_avg", "ood_avg_std", "ood_avg_low", "ood_avg_high"),
+    *("ood_wrt", "ood_wrt_std", "id_avg", "id_avg_std"),
     *("train_seconds", "timing_caveat", "own_budget", "first_labels_only", "reason"),
 ]
 SCORE_COLUMNS = [
@@ -37,14 +39,15 @@ def _identity(row: Row) -> tuple:
 def leaderboard_frame(boards: Boards) -> pd.DataFrame:
     """One line for each row of each board."""
 
-    def pair(spread: Spread | None) -> tuple[float | None, float | None]:
-        return spread or (None, None)
+    def pair(figures: Spread | Interval | None) -> tuple[float | None, float | None]:
+        return figures or (None, None)
 
     lines = [
         (
             *_identity(row),
-            *(row.rank, row.status, row.provisional, row.seeds, 0, row.metric),
-            *(*pair(row.ood_avg), *pair(row.ood_wrt), *pair(row.id_avg)),
+            *(row.rank, row.status, row.provisional, row.near_best, row.beats_erm),
+            *(row.seeds, row.trials, row.metric),
+            *(*pair(row.ood_avg), *pair(row.interval), *pair(row.ood_wrt), *pair(row.id_avg)),
             *(row.train_seconds, row.timing_caveat),
             *(row.own_budget, row.first_labels_only, row.reason),
         )

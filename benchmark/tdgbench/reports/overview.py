@@ -28,7 +28,11 @@ def _overview(common: Board, boards: Boards, style: Style) -> str:
     for board, rows in boards.items():
         for title, measure in cells.headline(rows).items():
             header.append(f"{cells.column_name(board, common, boards)} {title}")
-            texts = {r.key.method: cells.cell(r, measure, rows, cells.marks(r)) for r in rows}
+            # The comparisons are of OOD_Avg.
+            among = cells.OF_A_METHOD + cells.OF_A_SCORE * (measure is cells.average)
+            texts = {
+                r.key.method: cells.cell(r, measure, rows, cells.marks(r, among)) for r in rows
+            }
             columns.append([texts.get(method, "not run") for method in methods])
     table = style.table(header, list(zip(*columns, strict=True)))
     return style.section(cells.terms(common, every_row[0].metric), [table], cells.legend(every_row))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tdgbench.records.schema import Board
 from tdgbench.reports import cells
 from tdgbench.reports.rows import Boards, Row, Spread
-from tdgbench.reports.styles import Style
+from tdgbench.reports.styles import OnRequest, Style
 
 
 class Paper(NamedTuple):
@@ -17,6 +17,10 @@ class Paper(NamedTuple):
     protocol: str
     horizon: int
     caveat: str
+
+    def has_task_of(self, board: Board) -> bool:
+        same = (board.protocol, board.horizon) == (self.protocol, self.horizon)
+        return same and not (board.history or board.gap)
 
 
 PAPERS = {
@@ -33,20 +37,48 @@ PAPERS = {
         "The paper gives no networks, settings or splits, so ours are one reading of it.",
     ),
 }
-# By data set and cut, then by method.
-Figures = dict[tuple[str, str], dict[str, Spread]]
+# By data set and cut, then by method, then by the title of the measure.
+Figures = dict[tuple[str, str], dict[str, dict[str, Spread]]]
 
 
 @cache
 def _tables() -> dict[tuple[str, str], Figures]:
-    """Each paper's average accuracies. The second paper's misprint 9.83 is given as its 94.83."""
+    """Each paper's accuracies. The second paper's misprint 9.83 is given as its 94.83."""
     tables: dict[tuple[str, str], Figures] = defaultdict(lambda: defaultdict(dict))
     with Path(__file__).with_suffix(".csv").open(encoding="utf-8") as file:
-        for paper, table, dataset, cut, method, mean, std in list(csv.reader(file))[1:]:
-            tables[paper, table][dataset, cut][method] = Spread(
-                float(mean), float(std) if std else None
-            )
+        for paper, table, dataset, cut, method, *numbers in list(csv.reader(file))[1:]:
+            pairs = {"OOD_Avg": numbers[:2], "OOD_Wrt": numbers[2:]}
+            tables[paper, table][dataset, cut][method] = {
+                title: Spread(float(mean), float(std) if std else None)
+                for title, (mean, std) in pairs.items()
+                if mean
+            }
     return tables
+
+
+def papers_datasets(protocol: str) -> list[str]:
+    """The data sets on which a paper reports under this protocol."""
+    tables = (each for (key, _), each in _tables().items() if PAPERS[key].protocol == protocol)
+    return list(dict.fromkeys(dataset for figures in tables for dataset, _ in figures))
+
+
+class Theirs:
+    """What a paper gives for a board, for the columns that the web page shows on request."""
+
+    def __init__(self, board: Board, metric: str) -> None:
+        self._figures: dict[str, dict[str, Spread]] = {}
+        self.notes: list[str] = []
+        for (key, _), figures in _tables().items():
+            paper = PAPERS[key]
+            if metric == "accuracy" and paper.has_task_of(board) and _place(board) in figures:
+                self._figures |= figures[_place(board)]
+                self.notes = [OnRequest(f"The paper is {paper.authors}. {paper.caveat}")]
+
+    def __bool__(self) -> bool:
+        return bool(self._figures)
+
+    def cell(self, method: str, title: str = "OOD_Avg") -> str:
+        return _text(self._figures.get(method, {}).get(title))
 
 
 def beside_papers(boards: Boards, style: Style) -> list[str]:
@@ -56,15 +88,17 @@ def beside_papers(boards: Boards, style: Style) -> list[str]:
         paper = PAPERS[key]
         by_budget: dict[str, Boards] = defaultdict(dict)
         for board, rows in boards.items():
-            same_task = (board.protocol, board.horizon) == (paper.protocol, paper.horizon)
-            same_task = same_task and not (board.history or board.gap)
-            theirs = figures.get(_place(board), {}) if same_task else {}
+            theirs = figures.get(_place(board), {}) if paper.has_task_of(board) else {}
             if ours := [row for row in rows if _comparable(row) and row.key.method in theirs]:
                 by_budget[board.budget][board] = ours
         for budget, group in by_budget.items():
-            if len({row.key.method for rows in group.values() for row in rows}) >= 2:
+            every_row = [row for rows in group.values() for row in rows]
+            if len({row.key.method for row in every_row}) >= 2:
                 title = f"Table {table} of {paper.authors}, beside ours at the {budget} budget"
-                sections.append(_section(title, paper, figures, group, style))
+                measures = cells.headline(every_row).items()
+                tables = [_table(figures, group, *measure, style) for measure in measures]
+                notes = [*cells.legend(every_row, cells.OF_A_METHOD), paper.caveat]
+                sections.append(style.section(title, tables, notes))
     return sections
 
 
@@ -72,20 +106,24 @@ def _comparable(row: Row) -> bool:
     return row.status == "complete" and row.metric == "accuracy" and not row.key.variant
 
 
-def _section(title: str, paper: Paper, figures: Figures, boards: Boards, style: Style) -> str:
-    every_row = [row for rows in boards.values() for row in rows]
-    marked = {row.key.method: row.key.method + cells.marks(row) for row in every_row}
+def _table(
+    figures: Figures, boards: Boards, title: str, measure: cells.Measure, style: Style
+) -> str:
+    marks = {r.key.method: cells.marks(r, cells.OF_A_METHOD) for b in boards for r in boards[b]}
     in_order = dict.fromkeys(method for theirs in figures.values() for method in theirs)
-    methods = [method for method in in_order if method in marked]
-    header, columns = ["method"], [[marked[method] for method in methods]]
+    methods = [method for method in in_order if method in marks]
+    header, columns = [title], [[method + marks[method] for method in methods]]
     for board in sorted(boards, key=lambda board: list(figures).index(_place(board))):
-        ours = {row.key.method: row.ood_avg for row in boards[board]}
+        ours = {row.key.method: measure(row) for row in boards[board]}
+        theirs = figures[_place(board)]
         header += [cells.column_name(board, board, boards), "paper"]
-        for spreads in (ours, figures[_place(board)]):
-            found = (spreads.get(method) for method in methods)
-            columns.append([cells.with_deviation(each) if each else "" for each in found])
-    table = style.table(header, list(zip(*columns, strict=True)))
-    return style.section(title, [table], [*cells.legend(every_row), paper.caveat])
+        columns.append([_text(ours.get(method)) or "not run" for method in methods])
+        columns.append([_text(theirs.get(method, {}).get(title)) for method in methods])
+    return style.table(header, list(zip(*columns, strict=True)))
+
+
+def _text(spread: Spread | None) -> str:
+    return cells.with_deviation(spread) if spread else ""
 
 
 def _place(board: Board) -> tuple[str, str]:

@@ -1,11 +1,11 @@
-"""Turns records into the ranked rows of each board."""
+"""Turns records into the rows of each board."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
-from statistics import fmean, multimode, stdev
+from statistics import fmean, stdev
 from typing import NamedTuple
 
 from tdgbench.core.errors import unknown_name
@@ -13,8 +13,9 @@ from tdgbench.core.messages import counted
 from tdgbench.records.currency import Ledger
 from tdgbench.records.metrics import METRICS, mean, ood_avg, ood_wrt
 from tdgbench.records.schema import Board, Record, RowKey, same_hardware
+from tdgbench.reports.inference import Interval, Scores, interval
+from tdgbench.reports.ranking import ranked
 
-STATUSES = ("complete", "incomplete", "failed", "not-applicable", "stale")
 MIXED, BUSY = "mixed hardware", "a busy machine"
 
 
@@ -34,8 +35,11 @@ class Row:
     status: str
     fits: list[Record]
     reason: str = ""
-    seeds: int = 0
+    trials: int = 0
+    by_seed: list[list[Record]] = field(default_factory=list)  # the seeds that have every window
+    scores: Scores | None = None
     ood_avg: Spread | None = None
+    interval: Interval | None = None  # of OOD_Avg
     ood_wrt: Spread | None = None
     id_avg: Spread | None = None
     train_seconds: float | None = None
@@ -46,7 +50,14 @@ class Row:
     reference: bool = False  # shown on the board of the other track
     rank: int | None = None
     provisional: bool = False
+    near_best: bool = False
+    beats_erm: bool = False
+    among_baselines: bool = False  # the user's own, on a board with the package's rows
     unseen: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def seeds(self) -> int:
+        return len(self.by_seed)
 
     @property
     def may_be_best(self) -> bool:
@@ -63,9 +74,20 @@ def build_boards(ledger: Ledger, metric: str = "accuracy") -> Boards:
     boards: Boards = defaultdict(list)
     for key in ledger.rows:
         boards[key.board].append(_build_row(ledger, key, metric))
-    for rows in boards.values():
+    return arranged(boards)
+
+
+def arranged(boards: Boards) -> Boards:
+    """Copies of these rows, compared and put in order."""
+    copies = {board: list(map(replace, boards[board])) for board in sorted(boards, key=_in_order)}
+    for rows in copies.values():
         _note_timing_caveats([row for row in rows if row.status == "complete"])
-    return {board: _ranked(boards[board]) for board in sorted(boards, key=_natural_order)}
+    return ranked(copies)
+
+
+def rescored(boards: Boards, metric: str) -> Boards:
+    """The same rows, by another metric."""
+    return ranked({board: [_scored(row, metric) for row in rows] for board, rows in boards.items()})
 
 
 def _note_timing_caveats(rows: list[Row]) -> None:
@@ -76,7 +98,7 @@ def _note_timing_caveats(rows: list[Row]) -> None:
         row.timing_caveat = " and ".join([MIXED] * mixed + [BUSY] * busy)
 
 
-def _natural_order(board: Board) -> list[list[str]]:
+def _in_order(board: Board) -> list[list[str]]:
     """So that `rotating-mnist-120` follows `rotating-mnist-30`."""
     pieces = (re.split(r"(\d+)", str(part or "")) for part in board)
     return [[piece.zfill(20) if piece.isdigit() else piece for piece in each] for each in pieces]
@@ -90,7 +112,7 @@ def _build_row(ledger: Ledger, key: RowKey, metric: str) -> Row:
         return Row(key, metric, "stale", [], "its code or data has changed since it was run")
     for status in ("failed", "not-applicable"):
         if affected := [record for record in current if record["status"] == status]:
-            return Row(key, metric, status, fits, affected[0]["reason"])
+            return Row(key, metric, status, fits, affected[0]["reason"], recipe.trials)
     by_seed = defaultdict(list)
     for record in fits:
         by_seed[record["seed"]].append(record)
@@ -98,27 +120,22 @@ def _build_row(ledger: Ledger, key: RowKey, metric: str) -> Row:
     if not whole:
         most = max(map(len, by_seed.values()))
         reason = f"no seed has more than {most} of the {counted(len(recipe.windows), 'window')}"
-        return Row(key, metric, "incomplete", fits, reason)
-    return _scored_row(key, metric, fits, whole)
+        return Row(key, metric, "incomplete", fits, reason, recipe.trials)
+    return _scored(_complete_row(key, fits, whole, recipe.trials), metric)
 
 
-def _scored_row(key: RowKey, metric: str, fits: list[Record], seeds: list[list[Record]]) -> Row:
-    measure = METRICS[metric]
-    tables = [[list(map(measure, fit["targets"])) for fit in seed] for seed in seeds]
-    in_distribution = [mean(fit["in_distribution"][metric] for fit in seed) for seed in seeds]
+def _complete_row(key: RowKey, fits: list[Record], seeds: list[list[Record]], trials: int) -> Row:
     unseen: Counter[str] = Counter()
     for fit in seeds[0]:
         for target in fit["targets"]:
             unseen.update(target.get("unseen", {}))
     return Row(
         key,
-        metric,
+        "",
         "complete",
         fits,
-        seeds=len(seeds),
-        ood_avg=_spread([ood_avg(table) for table in tables]),
-        ood_wrt=_spread([ood_wrt(table, fits[0]["worst_case"]) for table in tables]),
-        id_avg=_spread(in_distribution),
+        trials=trials,
+        by_seed=seeds,
         train_seconds=fmean([fit["train_seconds"] for seed in seeds for fit in seed]),
         own_budget=fits[0]["rows_drawn"] is None,
         first_labels_only=fits[0].get("labelled_sources") == "first",
@@ -127,28 +144,25 @@ def _scored_row(key: RowKey, metric: str, fits: list[Record], seeds: list[list[R
     )
 
 
+def _scored(row: Row, metric: str) -> Row:
+    if not row.by_seed:
+        return replace(row, metric=metric)
+    measure, seeds = METRICS[metric], row.by_seed
+    tables = [[list(map(measure, fit["targets"])) for fit in seed] for seed in seeds]
+    scores = Scores.of(tables, seeds[0], metric)
+    return replace(
+        row,
+        metric=metric,
+        scores=scores,
+        ood_avg=_spread([ood_avg(table) for table in tables]),
+        interval=interval(scores),
+        ood_wrt=_spread([ood_wrt(table, row.fits[0]["worst_case"]) for table in tables]),
+        id_avg=_spread([mean(fit["in_distribution"][metric] for fit in seed) for seed in seeds]),
+    )
+
+
 def _spread(per_seed: Sequence[float | None]) -> Spread | None:
     values = [value for value in per_seed if value is not None]
     if not values:
         return None
     return Spread(fmean(values), stdev(values) if len(values) > 1 else None)
-
-
-def _ranked(rows: list[Row]) -> list[Row]:
-    """Rank by OOD_Avg as it is shown, to two decimals, so that equal figures tie."""
-
-    def score(row: Row) -> float:
-        return round(row.ood_avg.mean, 2) if row.ood_avg else -1
-
-    rows.sort(key=lambda row: (STATUSES.index(row.status), -score(row), row.key[1:]))
-    contenders = [row for row in rows if row.ood_avg and not row.key.variant]
-    if contenders:
-        usual_seeds = max(multimode(row.seeds for row in contenders))
-        for row in contenders:
-            row.provisional = row.seeds < usual_seeds
-        best = max(score(row) for row in contenders if not row.provisional)
-        # A provisional row is never the best, whatever it scores.
-        standing = [(row.provisional or score(row) < best, -score(row)) for row in contenders]
-        for row, own in zip(contenders, standing, strict=True):
-            row.rank = 1 + sum(other < own for other in standing)
-    return sorted(rows, key=lambda row: (bool(row.key.variant), row.rank or len(rows) + 1))

@@ -2,30 +2,43 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 from tabulate import tabulate
 
 from tdgbench.core.messages import printable
+from tdgbench.records.schema import RowKey
 
 
 class Bold(str):
     """A cell to be set in bold."""
 
 
+class OnRequest(str):
+    """A note, or the title of a column, that only the web page can offer and hide."""
+
+
+class Named(str):
+    """A method's name, with the rows that the web page describes on a click."""
+
+    keys: Sequence[RowKey]
+
+    def __new__(cls, text: str, keys: Sequence[RowKey]) -> "Named":
+        named = super().__new__(cls, text)
+        named.keys = keys
+        return named
+
+
 _TEX_WORDS = {"\\": "backslash", "^": "asciicircum", "~": "asciitilde"}
 _TEX_WORDS |= {"<": "less", ">": "greater", "|": "bar"}
+_TEX_SIGNS = {mark: f"\\text{word}{{}}" for mark, word in _TEX_WORDS.items()}
+_TEX_SIGNS |= {"≈": r"$\approx$", "↑": r"$\uparrow$", "←": r"$\leftarrow$"}
+_TEX_SIGNS |= {mark: f"{{{mark}}}" for mark in "[]*"} | {mark: f"\\{mark}" for mark in "&%$#_{}"}
 
 
 def _escape_tex(text: str) -> str:
-    def escaped(match: re.Match[str]) -> str:
-        mark = match[0]
-        if mark in _TEX_WORDS:
-            return f"\\text{_TEX_WORDS[mark]}{{}}"
-        return f"{{{mark}}}" if mark in "[]*" else f"\\{mark}"
-
-    return re.sub(r"[\\^~<>|&%$#_{}\[\]*]", escaped, text)
+    return text.translate(str.maketrans(_TEX_SIGNS))
 
 
 def _escape_markdown(text: str) -> str:
@@ -46,8 +59,8 @@ class Style:
         return self.bold.format(escaped) if isinstance(text, Bold) else escaped
 
     def table(self, header: Sequence[str], lines: Sequence[Sequence[str]]) -> str:
-        cells = [[self.text(cell) for cell in line] for line in lines]
-        names = [self.text(name) for name in header]
+        kept = [at for at, name in enumerate(header) if not isinstance(name, OnRequest)]
+        names, *cells = ([self.text(line[at]) for at in kept] for line in [header, *lines])
         return tabulate(cells, names, tablefmt=self.table_format, disable_numparse=True)
 
     def frame(self, frame: pd.DataFrame) -> str:
@@ -56,11 +69,17 @@ class Style:
         texts = frame.assign(**fractions).astype("string").fillna("")
         return self.table(list(frame.columns), texts.to_numpy().tolist())
 
+    def notes(self, notes: Sequence[str]) -> str:
+        kept = (note for note in notes if not isinstance(note, OnRequest))
+        return "\n".join(self.bullet.format(self.text(note)) for note in kept)
+
     def section(self, title: str, tables: Sequence[str], notes: Sequence[str] = ()) -> str:
-        listed = "\n".join(self.bullet.format(self.text(note)) for note in notes)
-        return "\n\n".join(filter(None, [self.heading.format(self.text(title)), *tables, listed]))
+        parts = [self.heading.format(self.text(title)), *tables, self.notes(notes)]
+        return "\n\n".join(filter(None, parts))
 
 
 TERMINAL = Style("simple", str)
 MARKDOWN = Style("github", _escape_markdown, "**{}**", "### {}", "- {}")
+# Tables to paste into a paper, and the sections of a whole document.
 TEX = Style("latex_raw", _escape_tex, "\\textbf{{{}}}", "% {}", "% {}")
+TEX_PAGES = replace(TEX, heading="\\subsection*{{{}}}", bullet="\\noindent {}\\par")

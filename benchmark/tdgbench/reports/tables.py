@@ -1,14 +1,18 @@
 """Each board in full."""
 
 from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 from statistics import fmean
 
 from tdgbench.core.messages import counted
 from tdgbench.records.metrics import METRICS, mean
 from tdgbench.records.schema import Board
 from tdgbench.reports import cells
+from tdgbench.reports.inference import ALPHA
+from tdgbench.reports.published import Theirs
 from tdgbench.reports.rows import Row
-from tdgbench.reports.styles import Style
+from tdgbench.reports.styles import Named, OnRequest, Style
 
 IMBALANCED = 0.75  # the share of the largest class from which accuracy is a poor guide
 FEW_TARGET_ROWS = 400  # below this, sampling alone can move an accuracy by 2.5 points
@@ -16,36 +20,51 @@ FEW_TARGET_ROWS = 400  # below this, sampling alone can move an accuracy by 2.5 
 
 def board_section(board: Board, rows: list[Row], style: Style) -> str:
     """A board's ranked rows, the others apart, and what a reader should know of them."""
-    measures = cells.headline(rows)
     ranked = [row for row in rows if not (row.key.variant or row.reference)]
     unranked = {
         "for reference (not ranked)": [r for r in rows if r.reference and not r.key.variant],
         "variant (not ranked)": [row for row in rows if row.key.variant],
     }
+    theirs = Theirs(board, rows[0].metric)
+    columns = _columns(rows, ranked, theirs)
 
     def line(row: Row) -> list[str]:
-        name = cells.name(row) + cells.marks(row)
+        name = Named(cells.name(row) + cells.marks(row), [row.key])
         if row.status != "complete":
-            return [name, cells.status(row), *[""] * (len(measures) + 2)]
-        scores = [cells.cell(row, measure, ranked) for measure in measures.values()]
-        in_distribution = cells.cell(row, lambda row: row.id_avg)
-        seconds = cells.number(row.train_seconds) + " *" * bool(row.timing_caveat)
-        return [name, *scores, in_distribution, str(row.seeds), seconds]
+            return [name, cells.status(row), *[""] * (len(columns) - 1)]
+        return [name, *(text_of(row) for text_of in columns.values())]
 
-    figures = [*measures, "ID_Avg", "seeds", "s/fit"]
     lines = [[str(row.rank or ""), *line(row)] for row in ranked]
-    tables = [style.table(["rank", "method", *figures], lines)] if ranked else []
+    tables = [style.table(["rank", "method", *columns], lines)] if ranked else []
     for title, others in unranked.items():
         if others:
-            tables.append(style.table([title, *figures], list(map(line, others))))
-    name = f"{board.dataset} ({board.cut})" if board.cut else board.dataset
-    title = f"{name}: {cells.terms(board, rows[0].metric)}"
-    notes = cells.legend(rows)
+            tables.append(style.table([title, *columns], list(map(line, others))))
+    notes = [*cells.legend(rows), *theirs.notes]
     if caveat := max((row.timing_caveat for row in rows), key=len):
         notes.append(f"* These times come from {caveat}. To compare methods, use: tdgbench time")
-    return style.section(
-        title, tables, [*notes, *_reasons(rows), *_findings(rows), *_data_notes(rows)]
-    )
+    notes += [*_reasons(rows), *_findings(rows), *_data_notes(rows)]
+    return style.section(cells.board_title(board, rows[0].metric), tables, notes)
+
+
+def _columns(rows: list[Row], rivals: list[Row], theirs: Theirs) -> dict[str, Callable[[Row], str]]:
+    """Each column's title, and its text for a complete row."""
+
+    def published(row: Row, title: str) -> str:
+        return "" if row.key.variant else theirs.cell(row.key.method, title)
+
+    columns: dict[str, Callable[[Row], str]] = {}
+    for title, measure in cells.headline(rows).items():
+        columns[title] = partial(cells.cell, measure=measure, rivals=rivals)
+        if measure is cells.average and any(row.interval for row in rows):
+            columns[f"{1 - ALPHA:.0%} interval"] = cells.interval
+        if theirs:
+            columns[OnRequest(f"paper's {title}")] = partial(published, title=title)
+    columns["ID_Avg"] = partial(cells.cell, measure=lambda row: row.id_avg)
+    columns["seeds"] = lambda row: str(row.seeds)
+    if any(row.trials for row in rows):
+        columns["trials"] = lambda row: str(row.trials)
+    columns["s/fit"] = lambda row: cells.number(row.train_seconds) + " *" * bool(row.timing_caveat)
+    return columns
 
 
 def windows_section(rows: list[Row], style: Style) -> str:

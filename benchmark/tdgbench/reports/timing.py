@@ -124,7 +124,6 @@ def _section(rows: pd.DataFrame, style: Style) -> str:
     notes = [f"{', '.join(names)}: {why}" for why, names in untimed.items()]
     notes += [_BUSY] * any(line["busy"] for line in timed) + [_PAPER] * ("paper_seconds" in shown)
     board = Board(*(lines[0][name] for name in _TASK[:-1]), track="")  # type: ignore[misc]
-    name = f"{board.dataset} ({board.cut})" if board.cut else board.dataset
-    title = f"{name}, window {lines[0]['window']}: {cells.terms(board, '')}"
+    title = f"{cells.data_name(board)}, window {lines[0]['window']}: {cells.terms(board, '')}"
     header = ["method", *(_SHOWN[name][0] for name in shown)]
     return style.section(title, [style.table(header, table)] if timed else [], notes)

@@ -16,6 +16,8 @@ def side_by_side(boards: Boards) -> Boards:
         if all(row.status == "not-applicable" for row in rows):
             shown[lower] = [*boards[lower], *shown.pop(board)]
         else:
-            references = [replace(row, rank=None, reference=True) for row in shown.pop(lower)]
+            references = [
+                replace(row, rank=None, near_best=False, reference=True) for row in shown.pop(lower)
+            ]
             shown[board] = [*rows, *references]
     return shown

@@ -1,0 +1,25 @@
+"""The figures by name, each with what it shows."""
+
+CAPTIONS = {
+    "pareto": "The score against the time of a fit. No method is both better and quicker than one "
+    "on the line.",
+    "age": "How often to retrain: the score against the periods since the last source, and its "
+    "mean when a model is replaced after so many.",
+    "heat-map": "Each window's score on each of its targets.",
+    "gap": "How far each window's score falls from the sources' test rows to the targets.",
+    "horizon": "One fit's mean score over the next K domains.",
+    "boundaries": "What a fit predicts for each domain, with its decision boundary at that time.",
+    "curves": "Accuracy, loss and the critic's signals during training.",
+    "pca": "The fitted features in their principal plane, by domain and by class.",
+    "distance": "Each domain's distance to the target in feature space, after each stage.",
+    "drift": "The distance between consecutive domains, in the inputs and in the features.",
+    "domains": "The score against the number of domains, with the same rows cut more finely.",
+    "look-back": "The score against the number of domains, with only the newest sources.",
+}
+
+
+def caption_of(stem: str) -> str | None:
+    """That of the figure in a file of this name."""
+    return next(
+        (text for name, text in CAPTIONS.items() if f"{stem}-".startswith(f"{name}-")), None
+    )

@@ -1,0 +1,55 @@
+"""The whole leaderboard as a Markdown page, and as a LaTeX document."""
+
+from tdgbench.reports.overall import groups, overall_section
+from tdgbench.reports.overview import overviews
+from tdgbench.reports.published import beside_papers
+from tdgbench.reports.rows import Boards
+from tdgbench.reports.styles import MARKDOWN, TEX_PAGES, Style
+from tdgbench.reports.tables import board_section
+from tdgbench.reports.tracks import side_by_side
+
+_INTRODUCTION = """\
+Scores are percentages: the mean over seeds, with the sample standard deviation in brackets. The
+best of a column is in bold."""
+_TEX_START = r"""\documentclass{article}
+\usepackage[a4paper, landscape, margin=15mm]{geometry}
+\usepackage[T1]{fontenc}
+\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
+\usepackage{longtable}
+\setlength{\LTleft}{0pt}
+% A letter that pdfLaTeX lacks is set as a question mark.
+\makeatletter\def\UTFviii@undefined@err#1{?}\makeatother
+\begin{document}
+\section*{Leaderboard}\small"""
+
+
+def markdown_page(boards: Boards) -> str:
+    shown = side_by_side(boards)
+    chapters = {
+        "Overall": _overall(boards, MARKDOWN),
+        "Overview": overviews(shown, MARKDOWN),
+        "Boards": _boards(shown, MARKDOWN),
+        "Beside the papers": beside_papers(shown, MARKDOWN),
+    }
+    origin = "`tdgbench leaderboard` makes this page from the records beside it."
+    parts = [part for title, own in chapters.items() if own for part in (f"## {title}", *own)]
+    return page("# Leaderboard", f"{_INTRODUCTION} {origin}", *parts)
+
+
+def tex_document(boards: Boards) -> str:
+    sections = [*_overall(boards, TEX_PAGES), *_boards(side_by_side(boards), TEX_PAGES)]
+    # Braces in a user's text are escaped, so only the tables' own ends are replaced.
+    breakable = (section.replace("{tabular}", "{longtable}") for section in sections)
+    return page(_TEX_START, _INTRODUCTION, *breakable, r"\end{document}")
+
+
+def page(*parts: str) -> str:
+    return "\n\n".join(parts) + "\n"
+
+
+def _overall(boards: Boards, style: Style) -> list[str]:
+    return [overall_section(group, style) for group in groups(boards)]
+
+
+def _boards(boards: Boards, style: Style) -> list[str]:
+    return [board_section(board, rows, style) for board, rows in boards.items()]

@@ -1,0 +1,134 @@
+"""`index.html`: every board by every metric, with the figures, in one file that loads no other."""
+
+import base64
+import hashlib
+import html
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from string import Template
+
+from tdgbench.core.method import SOURCES_ONLY
+from tdgbench.core.settings import settings_text
+from tdgbench.figures.captions import caption_of
+from tdgbench.records.metrics import METRICS
+from tdgbench.records.schema import Board, RowKey
+from tdgbench.records.store import file_name
+from tdgbench.reports import cells, recipes
+from tdgbench.reports.overall import groups, overall_section
+from tdgbench.reports.ranking import contenders
+from tdgbench.reports.rows import Boards, Row, rescored
+from tdgbench.reports.styles import Named, OnRequest, Style
+from tdgbench.reports.tables import board_section
+from tdgbench.reports.tracks import side_by_side
+
+_WEB = Path(__file__).with_name("web")
+_OVERALL = "all (overall ranks)"
+
+
+@dataclass(frozen=True)
+class _Html(Style):
+    numbers: dict[RowKey, int] = field(default_factory=dict)  # of the rows that have facts
+
+    def table(self, header: Sequence[str], lines: Sequence[Sequence[str]]) -> str:
+        classes = [_class_of(name) for name in header]
+        head = "".join(
+            f"<th{kind}><button>{self.text(name)}</button></th>"
+            for name, kind in zip(header, classes, strict=True)
+        )
+        body = "\n".join(f"<tr>{''.join(map(self._cell, line, classes))}</tr>" for line in lines)
+        table = f"<table><thead><tr>{head}</tr></thead><tbody>\n{body}\n</tbody></table>"
+        return f'<div class="scrolls">{table}</div>'
+
+    def _cell(self, cell: str, kind: str) -> str:
+        if not isinstance(cell, Named):
+            return f"<td{kind}>{self.text(cell)}</td>"
+        rows = " ".join(str(self.numbers[key]) for key in cell.keys if key in self.numbers)
+        name = f'<button data-rows="{rows}">{self.text(cell)}</button>' if rows else self.text(cell)
+        return f'<th scope="row">{name}</th>'
+
+    def notes(self, notes: Sequence[str]) -> str:
+        return (
+            f"<ul>{''.join(f'<li{_class_of(note)}>{self.text(note)}</li>' for note in notes)}</ul>"
+        )
+
+
+def _class_of(text: str) -> str:
+    return ' class="paper"' if isinstance(text, OnRequest) else ""
+
+
+def web_page(boards: Boards, metric: str, figures: Path) -> str:
+    """The page opens on `metric`, by which these boards are ranked."""
+    described = [row for rows in boards.values() for row in rows if row.fits]
+    numbers = {row.key: number for number, row in enumerate(described)}
+    style = _Html("", html.escape, "<b>{}</b>", "<h2>{}</h2>", numbers=numbers)
+    views = [
+        view
+        for each in dict.fromkeys([metric, *METRICS])
+        for view in _views(boards if each == metric else rescored(boards, each), each, style)
+    ]
+    style_sheet, script = ((_WEB / f"page.{kind}").read_text("utf-8") for kind in ("css", "js"))
+    return Template((_WEB / "page.html").read_text("utf-8")).substitute(
+        style=style_sheet,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        views="\n".join(views),
+        figures="\n".join(_figures(boards, figures, style)),
+        # Escaped, so that no text can end the element.
+        facts=json.dumps(list(map(_facts, described)), indent=0).replace("<", "\\u003c"),
+    )
+
+
+def _views(boards: Boards, metric: str, style: Style) -> Iterator[str]:
+    """The sections among which the reader chooses."""
+
+    def view(content: str, **choices: str) -> str:
+        marks = " ".join(f'data-{name}="{style.text(text)}"' for name, text in choices.items())
+        return f'<section {marks} data-metric="{metric}" hidden>\n{content}\n</section>'
+
+    for group in groups(boards):
+        section = overall_section(group, style)
+        yield view(section, dataset=_OVERALL, track=SOURCES_ONLY, terms="eval-d")
+    joined = side_by_side(boards)
+    # A board with a rank stays a choice of its own, even where the other track shows it too.
+    shown = {
+        b: joined.get(b, rows) for b, rows in boards.items() if b in joined or contenders(rows)
+    }
+    for board in sorted(shown, key=lambda board: _order(board, list(boards))):
+        terms = ", ".join(filter(None, [cells.terms(board._replace(track=""), ""), board.cut]))
+        section = board_section(board, shown[board], style)
+        yield view(section, dataset=board.dataset, track=board.track, terms=terms)
+
+
+def _order(board: Board, boards: list[Board]) -> tuple:
+    """Within a data set, the board with the usual options comes first."""
+    first = [other.dataset for other in boards].index(board.dataset)
+    return first, board.protocol != "eval-d", board.budget != "standard"
+
+
+def _facts(row: Row) -> dict[str, str]:
+    record = recipes.newest(row.fits)
+    tune = [recipes.tune_command([record], row.trials)] if row.trials else []
+    return {
+        "method": cells.name(row),
+        "board": cells.board_title(row.key.board, ""),
+        "citation": record["citation"],
+        "caveat": record.get("caveat", ""),
+        "settings": settings_text(record["settings"]),
+        "tuning": recipes.tuning_text(record),
+        "command": "\n".join([*tune, recipes.run_command(row.fits)]),
+    }
+
+
+def _figures(boards: Boards, folder: Path, style: Style) -> Iterator[str]:
+    """What `plot` has drawn for these data sets."""
+    for dataset in dict.fromkeys(board.dataset for board in boards):
+        for path in sorted((folder / file_name(dataset)).glob("*.png")):
+            if caption := caption_of(path.stem):
+                picture = base64.b64encode(path.read_bytes()).decode()
+                yield (
+                    f'<figure data-dataset="{style.text(dataset)}" hidden>'
+                    f'<img alt="{style.text(path.stem)}" src="data:image/png;base64,{picture}">'
+                    f"<figcaption>{style.text(caption)}</figcaption></figure>"
+                )
