@@ -8,6 +8,11 @@ from tdgbench.cli import options as o
 from tdgbench.cli.data_options import takes_data_options
 from tdgbench.cli.output import finish
 
+_FIGURES = (
+    "With commas. From the records, and by default: pareto, age, heat-map, gap, horizon. "
+    "By training: boundaries, curves, pca, distance, drift, domains, look-back."
+)
+
 
 @takes_data_options
 def run(
@@ -194,29 +199,29 @@ def predict(
 
 @takes_data_options
 def plot(
-    figures: Annotated[
-        str, o.option("NAMES", "curves, pca, distance, drift, domains or look-back, with commas.")
-    ],
-    methods: o.Methods,
-    datasets: o.Datasets,
-    protocol: o.Protocol = "eval-d",
+    figures: Annotated[str | None, o.option("NAMES", _FIGURES)] = None,
+    methods: Annotated[str | None, o.option("NAMES", "Only these; or those to train.")] = None,
+    datasets: Annotated[str | None, o.option("NAMES", "Only these; or those to train on.")] = None,
+    protocol: Annotated[str | None, o.option("NAME", "Only its boards; to train, eval-d.")] = None,
     horizon: o.Horizon = None,
     history: o.History = None,
     gap: o.Gap = 0,
     recut: o.Recut = None,
     windows: o.Windows = None,
     seeds: o.Seeds = 1,
-    budget: o.Budget = "standard",
+    budget: Annotated[str | None, o.option("NAME", "Only its boards; to train, standard.")] = None,
     backbone: o.Backbone = None,
     assignments: o.Assignments = None,
+    metric: o.Metric = "accuracy",
     results: o.Results = Path("results"),
     data_dir: o.DataDir = None,
     jobs: o.Jobs = None,
     device: o.Device = "auto",
     timeout: o.Timeout = None,
+    baselines: o.Baselines = True,
     **data_options: Any,
 ) -> None:
-    """Draw training curves, features and drift, or sweep the number of domains."""
+    """Draw the recorded boards, or watch a fit, or sweep the number of domains."""
     files = tdgbench.plot(
         figures,
         methods,
@@ -231,11 +236,13 @@ def plot(
         budget=budget,
         backbone=backbone,
         settings=o.overrides(assignments),
+        metric=metric,
         results=results,
         data_dir=data_dir,
         jobs=jobs,
         device=device,
         timeout=timeout,
+        baselines=baselines,
         show=True,
         **data_options,
     )

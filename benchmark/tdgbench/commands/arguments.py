@@ -38,7 +38,10 @@ def require_at_least(least: int, **options: float | None) -> None:
 def recorded_names(given: Names | None, on_record: set[str], kind: str, option: str) -> set[str]:
     """The recorded names that were asked for, by name or by the path of their file."""
     wanted: set[str] = set()
-    for spec in map(str, as_list(given or "all", option)):
+    for given_one in as_list("all" if given is None else given, option):
+        if not isinstance(given_one, str | Path):
+            raise UsageError(f"Records are found by name, so {option} takes names or paths here.")
+        spec = str(given_one)
         stem = Path(spec).stem
         spellings = {normal_name(text) for text in (spec, Path(spec).name, stem, Path(stem).stem)}
         matches = {name for name in on_record if spellings & {normal_name(name), "all"}}

@@ -1,173 +1,149 @@
-"""`plot`: analyses of fits and of drift, each as a table and a figure."""
+"""`plot`: figures of the records, of watched fits and of sweeps, each with its table."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
-from itertools import chain
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from tdgbench.commands.arguments import as_list, one_of, require_at_least
+from tdgbench.commands.arguments import Names, as_list, one_of, require_at_least
 from tdgbench.commands.data import DataSpecs
+from tdgbench.commands.leaderboard import narrowed
+from tdgbench.commands.plot_fits import OF_FITS, SWEEPS, FitPlotter
 from tdgbench.commands.tasks import Terms, load_datasets, load_methods
 from tdgbench.core.errors import UsageError
-from tdgbench.core.messages import counted, say, warn
 from tdgbench.core.method import SOURCES_ONLY
 from tdgbench.core.protocol import ProtocolOptions
-from tdgbench.engine.plan import Plan
 from tdgbench.engine.pool import Workers
-from tdgbench.engine.sweep import sweep
-from tdgbench.engine.task import Task
-from tdgbench.engine.tracing import Trace, trace_job
 from tdgbench.engine.variants import Overrides
-from tdgbench.figures import features, training
-from tdgbench.figures.canvas import Analysis, save
-from tdgbench.figures.horizon import horizon as score_by_domains
-from tdgbench.figures.refits import Refits
-from tdgbench.records.currency import Ledger
-from tdgbench.records.store import RecordStore, file_name
-from tdgbench.registry.methods import MethodEntry
+from tdgbench.figures import over_time
+from tdgbench.figures.gallery import Gallery, Saved
+from tdgbench.figures.lineup import Lineup
+from tdgbench.figures.pareto import pareto
+from tdgbench.records.metrics import METRICS
+from tdgbench.records.schema import board_words
+from tdgbench.records.store import RecordStore
+from tdgbench.registry.folders import normal_name
 from tdgbench.reports import cells
 from tdgbench.reports.files import rewrite_reports
-from tdgbench.reports.styles import TERMINAL
-from tdgbench.tuning.chosen import tuned_settings
+from tdgbench.reports.ranking import contenders
+from tdgbench.reports.rows import Boards
+from tdgbench.reports.standings import read_standings
 
-_OF_REFITS: dict[str, Callable[[Refits], Analysis]] = {
-    "curves": training.curves,
-    "pca": features.pca,
-    "distance": training.distance,
-    "drift": features.drift,
+_OF_RECORDS = {
+    "pareto": pareto,
+    "age": over_time.age,
+    "heat-map": over_time.heat_map,
+    "gap": over_time.gap,
+    "horizon": over_time.horizon,
 }
-_SWEEPS = ("domains", "look-back")
+_NOTHING_SUITS = (
+    "No recorded board with these options suits {}. pareto needs two complete rows; horizon needs "
+    "one window with several targets, as under eval-s; the others need several, as under eval-d."
+)
 
 
 def plot(
-    figures: str | Sequence[str],
-    methods: str | Path | Sequence[str | Path],
-    datasets: DataSpecs,
+    figures: str | Sequence[str] | None = None,
+    methods: Names | None = None,
+    datasets: DataSpecs | None = None,
     *,
-    protocol: str = "eval-d",
+    protocol: str | None = None,
     horizon: int | None = None,
     history: int | None = None,
     gap: int = 0,
     recut: Sequence[int] | None = None,
     windows: Sequence[int] | None = None,
     seeds: int = 1,
-    budget: str = "standard",
+    budget: str | None = None,
     backbone: str | None = None,
     settings: Overrides | None = None,
+    metric: str = "accuracy",
     results: str | Path = "results",
     data_dir: str | Path | None = None,
     jobs: int | None = None,
     device: str = "auto",
     timeout: float | None = None,
+    baselines: bool = True,
     show: bool = False,
     **data_options: Any,
 ) -> pd.DataFrame:
     """Write figures under the results folder, and return the paths of their files.
 
-    `curves`, `pca`, `distance` and `drift` share one refit of each method, on the first window or
-    the given `windows`. `domains` and `look-back` run the benchmark for each number in `recut`.
-    The other arguments are those of `run`, and so is `attrs["failures"]`.
+    `pareto`, `age`, `heat-map`, `gap` and `horizon` are the default. They train nothing, and are
+    drawn for each recorded board that suits them and the given options.
+
+    `boundaries`, `curves`, `pca`, `distance` and `drift` refit `methods` on `datasets`, on the
+    first window or the given `windows`. `domains` and `look-back` run the benchmark for each
+    number in `recut`. The other arguments are those of `run`, and so is `attrs["failures"]`.
     """
-    names = [
-        one_of("figure", name, [*_OF_REFITS, *_SWEEPS]) for name in as_list(figures, "--figures")
-    ]
-    terms = Terms.of(protocol, ProtocolOptions(horizon, history, gap), budget, backbone)
-    sweeps = [name for name in _SWEEPS if name in names]
-    if sweeps and (terms.protocol != "gradual" or len(set(recut or ())) < 2 or history or gap):
-        raise UsageError(
-            f"The figure {sweeps[0]} needs --protocol gradual without --history or --gap, and "
-            "several numbers of domains, as in --recut 3,5,9."
-        )
+    known = [*_OF_RECORDS, *OF_FITS, *SWEEPS]
+    asked = as_list(list(_OF_RECORDS) if figures is None else figures, "--figures")
+    names = list(dict.fromkeys(one_of("figure", name, known) for name in asked))
+    options = ProtocolOptions(horizon, history, gap)
+    terms = Terms.of(protocol or "eval-d", options, budget or "standard", backbone)
+    metric, gallery = one_of("metric", metric, METRICS), Gallery(RecordStore(results), show)
     require_at_least(1, seeds=seeds)
-    lines: list[tuple] = []
-    with Workers(jobs, device, timeout) as workers:
-        entries, broken = load_methods(methods, workers)
-        by_dataset = [
-            terms.tasks(loaded, recut, workers.own_device)
-            for loaded in load_datasets(datasets, data_options, data_dir)
-        ]
-        plotter = _Plotter(entries, settings or {}, seeds, workers, RecordStore(results), show)
-        plotter.store.require_writable()
-        refitted = [name for name in _OF_REFITS if name in names]
-        for tasks in by_dataset:
-            for task in tasks if refitted else ():
-                lines += plotter.of_refits(refitted, task, windows)
-            for name in sweeps:
-                lines += plotter.of_sweep(name, tasks if name == "domains" else _look_back(tasks))
-    frame = pd.DataFrame(lines, columns=["dataset", "figure", "csv", "png", "pdf"])
-    frame.attrs["failures"] = plotter.failures + broken
+    saved: list[Saved] = []
+    failures = 0
+    if recorded := [name for name in names if name in _OF_RECORDS]:
+        gallery.store.require_records()
+        standings = read_standings(gallery.store, metric, baselines)
+        boards = narrowed(standings, methods, datasets).shown  # type: ignore[arg-type]
+        wanted = {"protocol": protocol, "budget": budget, "backbone": backbone, **vars(options)}
+        saved += _of_records(recorded, _matching(boards, wanted), gallery)
+        missing = [name for name in recorded if name not in {each.figure for each in saved}]
+        if not saved or (missing and figures is not None):
+            raise UsageError(_NOTHING_SUITS.format(", ".join(missing)))
+    if trained := [name for name in names if name not in _OF_RECORDS]:
+        if methods is None or datasets is None:
+            raise UsageError(f"The figure {trained[0]} trains: give --methods and --datasets.")
+        _require_sweep_terms(trained, terms, recut)
+        with Workers(jobs, device, timeout) as workers:
+            entries, broken = load_methods(methods, workers)
+            by_dataset = [
+                terms.tasks(loaded, recut, workers.own_device)
+                for loaded in load_datasets(datasets, data_options, data_dir)
+            ]
+            gallery.store.require_writable()
+            plotter = FitPlotter(entries, settings or {}, seeds, workers, gallery)
+            saved += (
+                each for tasks in by_dataset for each in plotter.draw(trained, tasks, windows)
+            )
+            failures = plotter.failures + broken
+    if gallery.store.files():
+        rewrite_reports(gallery.store, metric, baselines)  # the web page holds the figures
+    frame = pd.DataFrame(saved, columns=list(Saved._fields))
+    frame.attrs["failures"] = failures
     return frame
 
 
-def _look_back(tasks: Sequence[Task]) -> list[Task]:
-    """On the finest cut, the newest sources alone: so domains keep their size and their spacing."""
-    finest = max(tasks, key=lambda task: len(task.sequence))
-    return [finest.with_history(len(task.sequence) - 1) for task in tasks]
+def _matching(boards: Boards, options: dict[str, Any]) -> Boards:
+    given = {name: normal_name(str(value)) for name, value in options.items() if value}
+    return {
+        board: rows
+        for board, rows in boards.items()
+        if all(normal_name(str(getattr(board, name))) == text for name, text in given.items())
+    }
 
 
-@dataclass
-class _Plotter:
-    methods: Sequence[MethodEntry]
-    overrides: Overrides
-    seeds: int
-    workers: Workers
-    store: RecordStore
-    show: bool
-    failures: int = 0
+def _of_records(names: Sequence[str], boards: Boards, gallery: Gallery) -> Iterator[Saved]:
+    for board, rows in boards.items():
+        lineup = Lineup(contenders(rows))
+        for name in names if lineup.rows else ():
+            if analysis := _OF_RECORDS[name](lineup):
+                usual = (SOURCES_ONLY, "accuracy")
+                unusual = [word for word in (board.track, lineup.metric) if word not in usual]
+                stem = "-".join([name, *board_words(board), *unusual]).replace("=", "-")
+                title = f"{cells.data_name(board)}: {name}; {cells.terms(board, '')}"
+                yield gallery.save(name, analysis, board.dataset, title, stem)
 
-    def of_refits(
-        self, names: Sequence[str], task: Task, windows: Sequence[int] | None
-    ) -> Iterator[tuple]:
-        for window in task.select(windows)[: None if windows else 1]:
-            plan = self._plan([task], [window.name], Ledger([]))
-            refits = Refits(task.sequence, window, self._traces(plan))
-            for name in names if refits.traces else ():
-                stem = f"{name}-{task.protocol_name}-{window.name}"
-                yield self._save(name, _OF_REFITS[name](refits), task, stem)
 
-    def of_sweep(self, name: str, tasks: Sequence[Task]) -> Iterator[tuple]:
-        plan = self._plan(tasks, None, Ledger(self.store.read()))
-        say(f"{counted(len(plan.pending), 'fit')} to train for the figure {name}.")
-        self.failures += sweep(plan, self.store, self.workers)
-        task_of = {row.key: row.task for row in plan.rows}
-        rows = chain(*rewrite_reports(self.store).own.values())
-        scored = [(task_of[row.key], row) for row in rows if row.key in task_of and row.ood_avg]
-        if scored:
-            yield self._save(name, score_by_domains(scored), tasks[0], name)
-
-    def _plan(self, tasks: Sequence[Task], windows: list[int] | None, ledger: Ledger) -> Plan:
-        tuned = partial(tuned_settings, self.store)
-        return Plan(tasks, self.methods, self.overrides, self.seeds, windows, ledger, tuned)
-
-    def _traces(self, plan: Plan) -> dict[tuple[str, int], Trace]:
-        for fit in plan.pending:
-            if refusal := fit.row.refusal:
-                raise UsageError(
-                    f"{fit.row.key.method}: {refusal['reason']}. Use --protocol gradual."
-                )
-        say(f"Watching {counted(len(plan.pending), 'fit')}.")
-        results = dict(self.workers.run(plan.pending, trace_job))
-        traces = {}
-        for fit in plan.pending:
-            name, result = " ".join(fit.row.key[1:]).strip(), results[fit]
-            if isinstance(result, Trace):
-                traces[name, fit.seed] = result
-            else:
-                self.failures += result["status"] == "failed"
-                warn(f"{name} is left out: {result.get('traceback', result['reason'])}")
-        return traces
-
-    def _save(self, name: str, analysis: Analysis, task: Task, stem: str) -> tuple:
-        board = task.board(SOURCES_ONLY)._replace(track="", horizon=None, history=None)
-        title = f"{board.dataset}: {name}; {cells.terms(board, '')}"
-        folder = self.store.results / "figures" / file_name(board.dataset)
-        with self.store.writing():
-            files = save(analysis, title, folder / stem)
-        if self.show:
-            print(TERMINAL.section(title, [TERMINAL.frame(analysis.summary)]), end="\n\n")
-        say(f"Wrote {files[1]}, with a PDF and its table as CSV.")
-        return board.dataset, name, *files
+def _require_sweep_terms(names: Sequence[str], terms: Terms, recut: Sequence[int] | None) -> None:
+    plain = terms.protocol == "gradual" and not (terms.options.history or terms.options.gap)
+    for name in names:
+        if name in SWEEPS and not (plain and len(set(recut or ())) > 1):
+            raise UsageError(
+                f"The figure {name} needs --protocol gradual without --history or --gap, and "
+                "several numbers of domains, as in --recut 3,5,9."
+            )

@@ -19,7 +19,7 @@ _KEYS_SHOWN = 10
 _SHIFTS = {"": "all rows", "class_": "class by class"}
 
 
-def pca(refits: Refits) -> Analysis:
+def pca(refits: Refits[Trace]) -> Analysis:
     classes = refits.sequence.classes
 
     def points_of(trace: Trace) -> pd.DataFrame:
@@ -70,7 +70,7 @@ def _legend(axes: Axes, title: str, colours: dict) -> None:
     axes.legend(dots, list(map(str, names)), title=title, loc="upper left", bbox_to_anchor=(1, 1))
 
 
-def drift(refits: Refits) -> Analysis:
+def drift(refits: Refits[Trace]) -> Analysis:
     sequence, later = refits.sequence, refits.positions[1:]
     domains = sequence.at(refits.positions)
     of_inputs = drift_table(input_samples(sequence, domains)).assign(space="inputs", domain=later)

@@ -1,26 +1,28 @@
-"""The traces of several methods and seeds on one window."""
+"""What was seen of the fits of several methods and seeds on one window."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import pandas as pd
 
 from tdgbench.core.protocol import Window
 from tdgbench.data.sequence import DomainSequence
-from tdgbench.engine.tracing import Trace
+
+Seen = TypeVar("Seen")
 
 
 @dataclass(frozen=True)
-class Refits:
+class Refits(Generic[Seen]):
     sequence: DomainSequence
     window: Window
-    traces: dict[tuple[str, int], Trace]  # by method and seed
+    traces: dict[tuple[str, int], Seen]  # by method and seed
 
     @property
     def positions(self) -> list[int]:
         return [*self.window.sources, *self.window.targets]
 
-    def stacked(self, table_of: Callable[[Trace], pd.DataFrame]) -> pd.DataFrame:
+    def stacked(self, table_of: Callable[[Seen], pd.DataFrame]) -> pd.DataFrame:
         """Every trace's table, with its method and seed in front."""
         tables = {key: table_of(trace) for key, trace in self.traces.items()}
         stacked = pd.concat(tables, names=["method", "seed"]).reset_index(["method", "seed"])

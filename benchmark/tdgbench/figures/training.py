@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from tdgbench.engine.tracing import FINAL
+from tdgbench.engine.tracing import FINAL, Trace
 from tdgbench.figures.canvas import Analysis, in_order, panels
 from tdgbench.figures.refits import Refits
 
@@ -20,7 +20,7 @@ _DISTANCES = {"distance": "between means", "class_distance": "between class mean
 _STAGES_SHOWN = 6
 
 
-def curves(refits: Refits) -> Analysis:
+def curves(refits: Refits[Trace]) -> Analysis:
     table = refits.stacked(lambda trace: trace.curve)
     methods = table.groupby("method", sort=False)
 
@@ -60,7 +60,7 @@ def curves(refits: Refits) -> Analysis:
     return Analysis(table, summary, draw)
 
 
-def distance(refits: Refits) -> Analysis:
+def distance(refits: Refits[Trace]) -> Analysis:
     table = refits.stacked(lambda trace: trace.stages)
     means = table.groupby(["method", "stage", "domain"], sort=False).mean().reset_index()
     methods = means.groupby("method", sort=False)

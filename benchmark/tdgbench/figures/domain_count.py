@@ -14,7 +14,7 @@ from tdgbench.reports import cells
 from tdgbench.reports.rows import Row
 
 
-def horizon(scored: Sequence[tuple[Task, Row]]) -> Analysis:
+def by_domain_count(scored: Sequence[tuple[Task, Row]]) -> Analysis:
     """From complete rows, on tasks that share their target."""
     of_task = {task: _domains_and_drift(task) for task in {task for task, _ in scored}}
     lines = [(cells.name(row), row.seeds, *_score(row), *of_task[task]) for task, row in scored]

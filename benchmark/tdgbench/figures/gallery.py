@@ -1,0 +1,33 @@
+"""The `figures` folder of a results folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from tdgbench.core.messages import say
+from tdgbench.figures.canvas import Analysis, save
+from tdgbench.records.store import RecordStore, file_name
+from tdgbench.reports.styles import TERMINAL
+
+
+class Saved(NamedTuple):
+    dataset: str
+    figure: str
+    csv: Path
+    png: Path
+    pdf: Path
+
+
+@dataclass(frozen=True)
+class Gallery:
+    store: RecordStore
+    show: bool
+
+    def save(self, name: str, analysis: Analysis, dataset: str, title: str, stem: str) -> Saved:
+        path = self.store.results / "figures" / file_name(dataset) / file_name(stem)
+        with self.store.writing():
+            saved = Saved(dataset, name, *save(analysis, title, path))
+        if self.show:
+            print(TERMINAL.section(title, [TERMINAL.frame(analysis.summary)]), end="\n\n")
+        say(f"Wrote {saved.png}, with a PDF and its table as CSV.")
+        return saved

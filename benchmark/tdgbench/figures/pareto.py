@@ -1,0 +1,60 @@
+"""The score against the training time, and the methods that no other beats at both."""
+
+from statistics import median
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from tdgbench.figures.canvas import Analysis
+from tdgbench.figures.lineup import Lineup
+from tdgbench.reports.ranking import score
+
+_LEAST_SECONDS = 0.001  # the axis is logarithmic
+_LABEL_PLACES = [(5, 3), (5, -10), (-5, 3), (-5, -10), (5, 14), (-5, 14), (5, -21), (-5, -21)]
+
+
+def pareto(lineup: Lineup) -> Analysis | None:
+    if len(lineup.rows) < 2:
+        return None
+    # The median, since a fit that shared its core took longer than it needs.
+    lines = [
+        (row.key.method, median(fit["train_seconds"] for fit in row.fits), score(row))
+        for row in lineup.rows
+    ]
+    table = pd.DataFrame(lines, columns=["method", "fit_seconds", "ood_avg"])
+    table = table.sort_values(["fit_seconds", "ood_avg"], ascending=[True, False])
+    table["on_front"] = table.ood_avg > table.ood_avg.cummax().shift(fill_value=-1)
+    caveat = max((row.timing_caveat for row in lineup.rows), key=len)
+
+    def draw(figure: Figure) -> None:
+        figure.set_size_inches(7.6, 4.2)
+        axes = figure.subplots()
+        points = table.assign(fit_seconds=table.fit_seconds.clip(lower=_LEAST_SECONDS))
+        front = points[points.on_front]
+        axes.step(front.fit_seconds, front.ood_avg, where="post", color="0.4", linewidth=1)
+        for method, seconds, value, on_front in points.itertuples(index=False):
+            grey = "0.4" if on_front else "0.75"
+            look = lineup.look(method) if method in lineup.named else {"color": grey}
+            axes.plot(seconds, value, **look | {"marker": "o"})
+        axes.set(xscale="log", ylabel=f"OOD_Avg, {lineup.metric} in %")
+        axes.set_xlabel("median seconds for a fit" + f", from {caveat}" * bool(caveat))
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.tick_params(which="minor", labelbottom=False)
+        axes.margins(0.1)
+        _label(axes, points[points.on_front | points.method.isin(lineup.named)])
+
+    return Analysis(table, table[table.on_front].drop(columns="on_front"), draw)
+
+
+def _label(axes: Axes, points: pd.DataFrame) -> None:
+    """Give each name the first place beside its point that no other has taken."""
+    axes.figure.draw_without_rendering()  # type: ignore[union-attr]
+    taken: list = []
+    for method, seconds, value, _ in points.itertuples(index=False):
+        label = axes.annotate(method, (seconds, value), (0, 0), textcoords="offset points")
+        for right, up in _LABEL_PLACES:
+            label.set(position=(right, up), horizontalalignment="left" if right > 0 else "right")
+            if not label.get_window_extent().count_overlaps(taken):
+                break
+        taken.append(label.get_window_extent())
