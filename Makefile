@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: run test bench docs
+.PHONY: run test bench reports current
 
 run: $(INSTALLED)
 	$(BIN)/python run_benchmark.py
@@ -16,8 +16,14 @@ test: $(INSTALLED)
 bench: $(INSTALLED)
 	$(BIN)/pytest bench -o pythonpath=bench --benchmark-columns=median,iqr,rounds $(ARGS)
 
-docs: $(INSTALLED)
+reports: $(INSTALLED)
+	$(BIN)/tdgbench plot --protocol eval-d --budget standard >/dev/null
+	$(BIN)/tdgbench leaderboard >/dev/null
 	$(BIN)/python docs/make_methods_page.py
+	$(BIN)/python docs/make_readme_table.py
+
+current: $(INSTALLED)
+	$(BIN)/python .ci/check_results.py $(ARGS)
 
 $(INSTALLED): setup.cfg pyproject.toml
 	$(PYTHON) -m venv .venv

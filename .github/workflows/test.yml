@@ -25,4 +25,18 @@ jobs:
           cache-dependency-path: setup.cfg
       - run: make .venv/.installed
       - run: .venv/bin/tdgbench download rmnist,electricity,power-supply,weather,gas-sensor
+      - run: sudo apt-get update && sudo apt-get install --no-install-recommends texlive-latex-base
+      - run: make current ARGS=--records-only
       - run: make test
+
+  no-reports:
+    if: github.event_name == 'pull_request'
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 2
+      - name: The reports are left to the rebuild after the merge
+        run: >
+          git diff --exit-code --stat HEAD^ -- 'results/leaderboard.*' results/scores.csv
+          results/index.html docs/methods.md

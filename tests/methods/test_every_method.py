@@ -8,6 +8,7 @@ import torch
 import tdgbench
 from support.drifts import blobs
 from support.fitting import make_sources
+from tdgbench.commands.submission import gaps_in_description
 from tdgbench.core.budget import make_budget
 from tdgbench.core.method import instantiate
 from tdgbench.core.protocol import Window
@@ -18,11 +19,6 @@ from tdgbench.engine.probes import make_probe
 from tdgbench.registry.folders import name_of, plugin_files
 from tdgbench.registry.loading import loaded
 from tdgbench.registry.methods import describe_method
-
-FAMILIES = {
-    *("ablation", "adaptation", "adversarial", "alignment", "augmentation", "averaging"),
-    *("baseline", "continual", "control", "meta-learning", "robustness", "temporal"),
-}
 
 
 @pytest.fixture(params=plugin_files("methods"), ids=name_of)
@@ -36,11 +32,7 @@ def test_passes_check(entry):
 
 
 def test_describes_itself(entry):
-    assert entry.family in FAMILIES
-    assert entry.citation or entry.family == "control"
-    assert 0 < len(entry.summary) <= 96
-    assert "Departures:" in entry.description
-    assert entry.search_space.keys() <= entry.defaults.keys()
+    assert gaps_in_description(entry) == []
     assert entry.code.parts <= REVISIONS.keys()
 
 

@@ -1,6 +1,7 @@
 """Catches a change to shared code that alters results without raising a revision number.
 
-Run this file as a script to rewrite the pins.
+Run this file as a script to rewrite the pins, or with --new to add those of new methods. A
+submission leaves that to the rebuild after its merge, so that two never conflict.
 """
 
 import json
@@ -19,7 +20,8 @@ from tdgbench.registry.loading import loaded
 from tdgbench.registry.method_code import read_method
 
 PINS = Path(__file__).with_name("first_losses.json")
-NEURAL = [path for path in plugin_files("methods") if "trainer" in read_method(path).parts]
+PINNED = json.loads(PINS.read_text())
+NEURAL = {name_of(p): p for p in plugin_files("methods") if "trainer" in read_method(p).parts}
 
 
 def pin(path):
@@ -37,14 +39,15 @@ def pin(path):
     return {"revisions": revisions, "losses": losses[:-1]}
 
 
-@pytest.mark.parametrize("path", NEURAL, ids=name_of)
-def test_the_first_losses_are_those_of_the_pinned_revisions(path):
-    pinned, now = json.loads(PINS.read_text())[name_of(path)], pin(path)
+@pytest.mark.parametrize("name", PINNED)
+def test_the_first_losses_are_those_of_the_pinned_revisions(name):
+    pinned, now = PINNED[name], pin(NEURAL[name])
     assert now["revisions"] == pinned["revisions"]
     # Other processors round differently.
     assert now["losses"] == pytest.approx(pinned["losses"], rel=2e-3, abs=1e-4)
 
 
 if __name__ == "__main__":
-    lines = [f'"{name_of(path)}": {json.dumps(pin(path))}' for path in NEURAL]
+    kept = PINNED if "--new" in sys.argv else {}
+    lines = [f'"{name}": {json.dumps(kept.get(name) or pin(NEURAL[name]))}' for name in NEURAL]
     PINS.write_text("{\n" + ",\n".join(lines) + "\n}\n")

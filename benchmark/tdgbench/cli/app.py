@@ -1,6 +1,7 @@
 """The program, with its default run and the commands that look at methods and data."""
 
 from enum import StrEnum
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
@@ -87,24 +88,30 @@ def new(name: str) -> None:
     path = tdgbench.new(name)
     print(f"Wrote {path}. Edit it, then:")
     print(f"  tdgbench check {path}")
-    print(f"  tdgbench run --methods erm,{path} --datasets circle-hard")
+    print(f"  tdgbench run --methods {path} --datasets circle-hard")
 
 
 @app.command()
-def check(method: str) -> None:
+def check(
+    method: str,
+    submission: Annotated[
+        bool, typer.Option("--submission", help="Also what the published leaderboard asks for.")
+    ] = False,
+    results: o.Results = Path("results"),
+) -> None:
     """Say whether a method keeps the rules, and how to mend it if not."""
-    verdicts = tdgbench.check(method)
+    verdicts = tdgbench.check(method, submission=submission, results=results)
     explained = set()
-    for sequence, result, rule, message in verdicts.itertuples(index=False):
-        print(f"{result:<15}{sequence}")
+    for subject, result, rule, message in verdicts.itertuples(index=False):
+        print(f"{result:<15}{subject}")
         if message and message not in explained:
             explained.add(message)
             lines = [f"Broken rule: {rule}."] * bool(rule) + message.splitlines()
             print(printable("\n".join(f"    {line}" for line in lines)))
-    results = set(verdicts["result"])
-    if results == {"not-applicable"}:
+    found = set(verdicts["result"])
+    if found == {"not-applicable"}:
         print(f"{method} applies to none of these sequences, so nothing was checked.")
-    elif "failed" not in results:
-        print(f"{method} keeps the rules.")
+    elif not found & {"failed", "missing"}:
+        print(f"{method} {'is ready to submit' if submission else 'keeps the rules'}.")
         return
     raise typer.Exit(1)

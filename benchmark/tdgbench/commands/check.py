@@ -7,22 +7,29 @@ from pathlib import Path
 
 import pandas as pd
 
+from tdgbench.commands.submission import shortcomings
 from tdgbench.core.errors import BrokenRule, NotApplicable
 from tdgbench.engine.conformance import RULES, try_method
 from tdgbench.engine.probes import Probe, standard_probes
+from tdgbench.records.store import RecordStore
 from tdgbench.registry.methods import MethodEntry, describe_method, method_path
 
 
-def check(method: str | Path) -> pd.DataFrame:
+def check(
+    method: str | Path, *, submission: bool = False, results: str | Path = "results"
+) -> pd.DataFrame:
     """Try a method on a few tiny sequences, and return a line for each.
 
     `result` is `passed`, `failed` or `not-applicable`. A failure names the first broken `rule`,
-    and its `message` gives the remedy.
+    and its `message` gives the remedy. With `submission`, there is also a line for each thing that
+    the published leaderboard asks for, which is `missing` unless the method or `results` has it.
     """
     entry = describe_method(method_path(method))
     with redirect_stdout(sys.stderr):
         lines = [(probe.name, *_verdict(entry, probe)) for probe in standard_probes()]
-    return pd.DataFrame(lines, columns=["sequence", "result", "rule", "message"])
+    for subject, gaps in shortcomings(entry, RecordStore(results)) if submission else ():
+        lines.append((subject, "missing" if gaps else "passed", "", "\n".join(gaps)))
+    return pd.DataFrame(lines, columns=["subject", "result", "rule", "message"])
 
 
 def _verdict(entry: MethodEntry, probe: Probe) -> tuple[str, str, str]:

@@ -1,6 +1,6 @@
 """`plot`: figures of the records, of watched fits and of sweeps, each with its table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,31 +12,18 @@ from tdgbench.commands.leaderboard import narrowed
 from tdgbench.commands.plot_fits import OF_FITS, SWEEPS, FitPlotter
 from tdgbench.commands.tasks import Terms, load_datasets, load_methods
 from tdgbench.core.errors import UsageError
-from tdgbench.core.method import SOURCES_ONLY
 from tdgbench.core.protocol import ProtocolOptions
 from tdgbench.engine.pool import Workers
 from tdgbench.engine.variants import Overrides
-from tdgbench.figures import over_time
 from tdgbench.figures.gallery import Gallery, Saved
-from tdgbench.figures.lineup import Lineup
-from tdgbench.figures.pareto import pareto
+from tdgbench.figures.of_records import OF_RECORDS, sketches
 from tdgbench.records.metrics import METRICS
-from tdgbench.records.schema import board_words
 from tdgbench.records.store import RecordStore
 from tdgbench.registry.folders import normal_name
-from tdgbench.reports import cells
 from tdgbench.reports.files import rewrite_reports
-from tdgbench.reports.ranking import contenders
 from tdgbench.reports.rows import Boards
 from tdgbench.reports.standings import read_standings
 
-_OF_RECORDS = {
-    "pareto": pareto,
-    "age": over_time.age,
-    "heat-map": over_time.heat_map,
-    "gap": over_time.gap,
-    "horizon": over_time.horizon,
-}
 _NOTHING_SUITS = (
     "No recorded board with these options suits {}. pareto needs two complete rows; horizon needs "
     "one window with several targets, as under eval-s; the others need several, as under eval-d."
@@ -77,8 +64,8 @@ def plot(
     first window or the given `windows`. `domains` and `look-back` run the benchmark for each
     number in `recut`. The other arguments are those of `run`, and so is `attrs["failures"]`.
     """
-    known = [*_OF_RECORDS, *OF_FITS, *SWEEPS]
-    asked = as_list(list(_OF_RECORDS) if figures is None else figures, "--figures")
+    known = [*OF_RECORDS, *OF_FITS, *SWEEPS]
+    asked = as_list(list(OF_RECORDS) if figures is None else figures, "--figures")
     names = list(dict.fromkeys(one_of("figure", name, known) for name in asked))
     options = ProtocolOptions(horizon, history, gap)
     terms = Terms.of(protocol or "eval-d", options, budget or "standard", backbone)
@@ -86,16 +73,16 @@ def plot(
     require_at_least(1, seeds=seeds)
     saved: list[Saved] = []
     failures = 0
-    if recorded := [name for name in names if name in _OF_RECORDS]:
+    if recorded := [name for name in names if name in OF_RECORDS]:
         gallery.store.require_records()
         standings = read_standings(gallery.store, metric, baselines)
         boards = narrowed(standings, methods, datasets).shown  # type: ignore[arg-type]
         wanted = {"protocol": protocol, "budget": budget, "backbone": backbone, **vars(options)}
-        saved += _of_records(recorded, _matching(boards, wanted), gallery)
+        saved += map(gallery.save, sketches(recorded, _matching(boards, wanted)))
         missing = [name for name in recorded if name not in {each.figure for each in saved}]
         if not saved or (missing and figures is not None):
             raise UsageError(_NOTHING_SUITS.format(", ".join(missing)))
-    if trained := [name for name in names if name not in _OF_RECORDS]:
+    if trained := [name for name in names if name not in OF_RECORDS]:
         if methods is None or datasets is None:
             raise UsageError(f"The figure {trained[0]} trains: give --methods and --datasets.")
         _require_sweep_terms(trained, terms, recut)
@@ -125,18 +112,6 @@ def _matching(boards: Boards, options: dict[str, Any]) -> Boards:
         for board, rows in boards.items()
         if all(normal_name(str(getattr(board, name))) == text for name, text in given.items())
     }
-
-
-def _of_records(names: Sequence[str], boards: Boards, gallery: Gallery) -> Iterator[Saved]:
-    for board, rows in boards.items():
-        lineup = Lineup(contenders(rows))
-        for name in names if lineup.rows else ():
-            if analysis := _OF_RECORDS[name](lineup):
-                usual = (SOURCES_ONLY, "accuracy")
-                unusual = [word for word in (board.track, lineup.metric) if word not in usual]
-                stem = "-".join([name, *board_words(board), *unusual]).replace("=", "-")
-                title = f"{cells.data_name(board)}: {name}; {cells.terms(board, '')}"
-                yield gallery.save(name, analysis, board.dataset, title, stem)
 
 
 def _require_sweep_terms(names: Sequence[str], terms: Terms, recut: Sequence[int] | None) -> None:

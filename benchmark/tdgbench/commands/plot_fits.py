@@ -20,7 +20,7 @@ from tdgbench.figures import features, training
 from tdgbench.figures.boundaries import boundaries
 from tdgbench.figures.canvas import Analysis
 from tdgbench.figures.domain_count import by_domain_count
-from tdgbench.figures.gallery import Gallery, Saved
+from tdgbench.figures.gallery import Gallery, Saved, Sketch
 from tdgbench.figures.refits import Refits
 from tdgbench.records.currency import Ledger
 from tdgbench.registry.methods import MethodEntry
@@ -107,7 +107,7 @@ class FitPlotter:
     def _save(self, name: str, analysis: Analysis, task: Task, stem: str) -> Saved:
         board = task.board("")._replace(horizon=None, history=None)
         title = f"{board.dataset}: {name}; {cells.terms(board, '')}"
-        return self.gallery.save(name, analysis, board.dataset, title, stem)
+        return self.gallery.save(Sketch(name, analysis, board.dataset, title, stem))
 
 
 def _look_back(tasks: Sequence[Task]) -> list[Task]:

@@ -20,6 +20,7 @@ from tdgbench.engine.progress import progress
 from tdgbench.records.currency import Cell, Ledger
 from tdgbench.records.schema import Board, Outcome, Record
 from tdgbench.records.store import RecordStore
+from tdgbench.records.tunings import read_tuning, tuning_path, write_tuning
 from tdgbench.reports.files import rewrite_reports
 from tdgbench.reports.styles import TERMINAL
 
@@ -131,6 +132,18 @@ def _carry_over(by_row: dict[PlannedRow, Stored], store: RecordStore) -> None:
         }
         records.append(fit.record(outcome))
         records[-1]["carried_over_from"] = _making(old) | {"finished": old["finished"]}
+    for row, own in by_row.items():
+        _carry_over_tuning(row, next(iter(own.values())), store)
     store.append(*records)
     rewrite_reports(store)
     say(f"Carried over {counted(len(records), 'record')}.")
+
+
+def _carry_over_tuning(row: PlannedRow, old: Record, store: RecordStore) -> None:
+    """The search behind these records was made by the same code, so it stands too."""
+    tuning = read_tuning(tuning_path(store, row.key.board, row.key.method))
+    made_by = {"code": old["code"], "revisions": old["revisions"]}
+    if tuning and made_by.items() <= tuning.terms.items():
+        code = row.method.code
+        tuning.terms |= {"code": code.fingerprint, "revisions": row.task.revisions_for(code)}
+        write_tuning(store, tuning)

@@ -56,7 +56,8 @@ def _draw_domain(axes: Axes, domain: DomainMap, is_target: bool) -> None:
     colours = [f"C{label if label < 3 else label + 1}" for label in y]  # red marks the mistakes
     opacity = 1 if is_target else _SOURCE_OPACITY
     axes.scatter(*x.T, 4, colours, alpha=opacity, linewidths=0, rasterized=True)
-    axes.scatter(*x[predicted != y].T, 8, "C3", "x", alpha=opacity, linewidths=0.5, rasterized=True)
+    wrong = x[predicted != y]
+    axes.scatter(*wrong.T, 8, "C3", marker="x", alpha=opacity, linewidths=0.5, rasterized=True)
     for label in np.unique(domain.on_grid)[1:]:
         region = domain.on_grid == label
         axes.contour(*domain.grid.transpose(2, 0, 1), region, [0.5], colors="k", linewidths=1)

@@ -10,6 +10,16 @@ from tdgbench.records.store import RecordStore, file_name
 from tdgbench.reports.styles import TERMINAL
 
 
+class Sketch(NamedTuple):
+    """A figure that is ready to be saved."""
+
+    name: str
+    analysis: Analysis
+    dataset: str
+    title: str
+    stem: str
+
+
 class Saved(NamedTuple):
     dataset: str
     figure: str
@@ -23,7 +33,8 @@ class Gallery:
     store: RecordStore
     show: bool
 
-    def save(self, name: str, analysis: Analysis, dataset: str, title: str, stem: str) -> Saved:
+    def save(self, sketch: Sketch) -> Saved:
+        name, analysis, dataset, title, stem = sketch
         path = self.store.results / "figures" / file_name(dataset) / file_name(stem)
         with self.store.writing():
             saved = Saved(dataset, name, *save(analysis, title, path))

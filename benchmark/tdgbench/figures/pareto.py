@@ -33,26 +33,28 @@ def pareto(lineup: Lineup) -> Analysis | None:
         points = table.assign(fit_seconds=table.fit_seconds.clip(lower=_LEAST_SECONDS))
         front = points[points.on_front]
         axes.step(front.fit_seconds, front.ood_avg, where="post", color="0.4", linewidth=1)
-        for method, seconds, value, on_front in points.itertuples(index=False):
-            grey = "0.4" if on_front else "0.75"
-            look = lineup.look(method) if method in lineup.named else {"color": grey}
-            axes.plot(seconds, value, **look | {"marker": "o"})
+        colours = dict.fromkeys(front.method, "0.4")
+        colours |= {method: lineup.look(method)["color"] for method in lineup.named}
+        for method, seconds, value, _ in points.itertuples(index=False):
+            layer = 2 + (method in colours)
+            axes.plot(seconds, value, "o", color=colours.get(method, "0.8"), zorder=layer)
         axes.set(xscale="log", ylabel=f"OOD_Avg, {lineup.metric} in %")
         axes.set_xlabel("median seconds for a fit" + f", from {caveat}" * bool(caveat))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.tick_params(which="minor", labelbottom=False)
         axes.margins(0.1)
-        _label(axes, points[points.on_front | points.method.isin(lineup.named)])
+        _label(axes, points[points.on_front | points.method.isin(lineup.named)], colours)
 
     return Analysis(table, table[table.on_front].drop(columns="on_front"), draw)
 
 
-def _label(axes: Axes, points: pd.DataFrame) -> None:
+def _label(axes: Axes, points: pd.DataFrame, colours: dict[str, str]) -> None:
     """Give each name the first place beside its point that no other has taken."""
     axes.figure.draw_without_rendering()  # type: ignore[union-attr]
     taken: list = []
     for method, seconds, value, _ in points.itertuples(index=False):
         label = axes.annotate(method, (seconds, value), (0, 0), textcoords="offset points")
+        label.set_color(colours[method])
         for right, up in _LABEL_PLACES:
             label.set(position=(right, up), horizontalalignment="left" if right > 0 else "right")
             if not label.get_window_extent().count_overlaps(taken):

@@ -91,6 +91,7 @@ def _parsed(content: dict[str, Any]) -> Tuning:
             raise TypeError("a setting is not a number, a truth value or text")
         trial["score"] = None if trial["score"] is None else float(trial["score"])
     terms = dict(content["terms"])
+    terms["code"], terms["revisions"] = str(terms["code"]), dict(terms["revisions"])
     for name in ("sources", "held_out"):
         terms[name] = [int(position) for position in terms[name]]
     board = Board(**content["board"])

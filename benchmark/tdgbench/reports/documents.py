@@ -25,9 +25,10 @@ _TEX_START = r"""\documentclass{article}
 
 def markdown_page(boards: Boards) -> str:
     shown = side_by_side(boards)
+    in_overall = {board for group in groups(boards) for board in group.boards}
     chapters = {
         "Overall": _overall(boards, MARKDOWN),
-        "Overview": overviews(shown, MARKDOWN),
+        "Overview": overviews({b: shown[b] for b in shown if b not in in_overall}, MARKDOWN),
         "Boards": _boards(shown, MARKDOWN),
         "Beside the papers": beside_papers(shown, MARKDOWN),
     }

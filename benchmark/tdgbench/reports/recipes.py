@@ -6,6 +6,7 @@ from typing import Any
 
 from tdgbench.core.settings import format_value, settings_text
 from tdgbench.records.schema import Record, asked_for, changed_settings, row_key
+from tdgbench.registry.folders import name_of, plugin_files
 
 _DEFAULTS = {"protocol": "eval-d", "budget": "standard", "precision": "float32"}
 
@@ -38,10 +39,15 @@ def tune_command(records: Sequence[Record], trials: int, **options: Any) -> str:
     return shlex.join(_words("tune", records, {"trials": trials, **options}))
 
 
+def _method_argument(record: Record) -> str:
+    """A file that has since moved into the package goes by its name."""
+    name, given = record["method"], record.get("arguments", {}).get("methods", record["method"])
+    return name if given == name or name in map(name_of, plugin_files("methods")) else given
+
+
 def _words(command: str, records: Sequence[Record], options: dict[str, Any]) -> list[str]:
     board, given = row_key(records[0]).board, records[0].get("arguments", {})
-    methods = (each.get("arguments", {}).get("methods", each["method"]) for each in records)
-    words = ["tdgbench", command, "--methods", ",".join(methods)]
+    words = ["tdgbench", command, "--methods", ",".join(map(_method_argument, records))]
     words += ["--datasets", *(given.get("datasets") or [board.dataset])]
     for name, value in (asked_for(board) | options).items():
         if value and value != _DEFAULTS.get(name):

@@ -11,6 +11,7 @@ from tdgbench.records.schema import Board
 from tdgbench.reports import cells
 from tdgbench.reports.inference import ALPHA
 from tdgbench.reports.published import Theirs
+from tdgbench.reports.ranking import contenders
 from tdgbench.reports.rows import Row
 from tdgbench.reports.styles import Named, OnRequest, Style
 
@@ -40,6 +41,8 @@ def board_section(board: Board, rows: list[Row], style: Style) -> str:
         if others:
             tables.append(style.table([title, *columns], list(map(line, others))))
     notes = [*cells.legend(rows), *theirs.notes]
+    if len(rivals := contenders(ranked)) > 2 and all(row.near_best for row in rivals):
+        notes.append("No method can be told from the best: more targets or seeds would be needed.")
     if caveat := max((row.timing_caveat for row in rows), key=len):
         notes.append(f"* These times come from {caveat}. To compare methods, use: tdgbench time")
     notes += [*_reasons(rows), *_findings(rows), *_data_notes(rows)]

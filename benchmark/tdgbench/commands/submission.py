@@ -1,0 +1,101 @@
+"""What a method still lacks for a place on the published leaderboard."""
+
+import shlex
+from collections.abc import Iterator
+
+from tdgbench.core.messages import counted
+from tdgbench.core.method import SOURCES_ONLY
+from tdgbench.records.schema import Board, RowKey
+from tdgbench.records.shipped import shipped_store
+from tdgbench.records.store import RecordStore
+from tdgbench.registry.methods import MethodEntry
+from tdgbench.reports.overall import main_boards
+from tdgbench.reports.ranking import contenders, usual_effort
+from tdgbench.reports.rows import Row
+from tdgbench.reports.standings import read_standings
+from tdgbench.reports.upkeep import tuning_fault
+
+FAMILIES = (
+    *("ablation", "adaptation", "adversarial", "alignment", "augmentation", "averaging"),
+    *("baseline", "continual", "control", "meta-learning", "robustness", "temporal"),
+)
+LONGEST_SUMMARY = 96
+_PLACEHOLDERS = ("Authors, Title, Venue", "Departures: say here")
+
+
+def shortcomings(method: MethodEntry, store: RecordStore) -> Iterator[tuple[str, list[str]]]:
+    """Each part of a submission, and what is missing from it."""
+    path = method.code.path
+    yield "its file", [] if method.code.shipped else [f"Move it to methods/{path.name} in a clone."]
+    yield "its description", gaps_in_description(method)
+    test = f"tests/methods/test_{path.stem}.py"
+    has_test = (path.parents[1] / test).is_file()
+    yield "its test", [] if has_test else [f"Add {test}, which must fail without its mechanism."]
+    own = read_standings(store, "accuracy", baselines=False).own
+    rows = {row.key: row for board in own.values() for row in board}
+    for board, (seeds, trials) in _usual_efforts(method).items():
+        gaps = _gaps_in_row(rows.get(RowKey(board, method.name, "")), method, store, seeds, trials)
+        commands = _commands(board, method, store, seeds, trials) if gaps else []
+        effort = [counted(seeds, "seed"), *[counted(trials, "trial")] * bool(trials)]
+        yield f"{board.dataset}, with {' and '.join(effort)}", [*gaps, *commands]
+
+
+def gaps_in_description(method: MethodEntry) -> list[str]:
+    """What the methods page and the web page need."""
+    no_citation, no_departures = _PLACEHOLDERS
+    needs = {
+        f"Set `family` to one of: {', '.join(FAMILIES)}.": method.family in FAMILIES,
+        "Set `citation`.": method.citation not in ("", no_citation) or method.family == "control",
+        f"Start the docstring with a summary of at most {LONGEST_SUMMARY} characters.": (
+            0 < len(method.summary) <= LONGEST_SUMMARY
+        ),
+        'Say in the docstring, after "Departures:", where it differs from its paper.': (
+            "Departures:" in method.description and no_departures not in method.description
+        ),
+        "Give every setting of `search_space` a default.": (
+            method.search_space.keys() <= method.defaults.keys()
+        ),
+    }
+    return [need for need, met in needs.items() if not met]
+
+
+def _usual_efforts(method: MethodEntry) -> dict[Board, tuple[int, int]]:
+    """The published boards of its track, each with the seeds and trials that the others have."""
+    published = read_standings(shipped_store(), "accuracy", baselines=False).own
+    efforts = {}
+    for main in main_boards(published, "eval-d" if method.track == SOURCES_ONLY else "gradual"):
+        board = main._replace(track=method.track)
+        others = [r for r in contenders(published.get(board, [])) if r.key.method != method.name]
+        if others:
+            efforts[board] = usual_effort(others)
+    return efforts
+
+
+def _gaps_in_row(
+    row: Row | None, method: MethodEntry, store: RecordStore, seeds: int, trials: int
+) -> list[str]:
+    if row is None:
+        return ["It has not been run."]
+    if row.status == "not-applicable":
+        return []
+    if row.status != "complete":
+        return [f"Its row is {row.status}: {row.reason}."]
+    if row.fits[0]["code"] != method.code.fingerprint:
+        return ["Its code has changed since it was run."]
+    gaps = [f"It has only {counted(row.seeds, 'seed')}."] * (row.seeds < seeds)
+    if row.trials != trials:  # more would be as unfair as fewer
+        gaps.append(f"It has {counted(row.trials, 'trial')}.")
+    if fault := tuning_fault(store, row):
+        gaps.append(f"{fault.capitalize()}.")
+    return gaps
+
+
+def _commands(
+    board: Board, method: MethodEntry, store: RecordStore, seeds: int, trials: int
+) -> list[str]:
+    name = method.name if method.code.shipped else str(method.code.path)
+    words = ["--methods", name, "--datasets", board.dataset]
+    words += ["--protocol", board.protocol] * (board.protocol != "eval-d")
+    words += ["--results", str(store.results)] * (str(store.results) != "results")
+    tune = [f"  tdgbench tune {shlex.join(words)} --trials {trials}"] * bool(trials)
+    return [*tune, f"  tdgbench run {shlex.join(words)} --seeds {seeds}"]
