@@ -1,16 +1,33 @@
 import re
-import runpy
+import shlex
 
 import pytest
+import typer
+from typer.testing import CliRunner
 
 import tdgbench
-from support.files import ROOT, write
+from support.files import LATEST_MAJORITY, ROOT, write
+from tables.samples import sales
+from tdgbench.cli.app import app
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+# The others need files of the reader's, a cluster, or minutes.
+RUN_IN_FULL = ["README.md", "docs/writing-a-method.md", "docs/tuning.md", "docs/figures.md"]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("tdgbench ")]
+
+
 EXAMPLES = [
     block
     for page in PAGES
-    for block in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    for block in blocks(page, "python")
     if re.search(r"^class \w+\(\w*Method\)", block, re.MULTILINE)
 ]
 
@@ -20,12 +37,33 @@ def test_each_example_method_passes_check(tmp_path, example):
     assert set(tdgbench.check(write(tmp_path / "example.py", example))["result"]) == {"passed"}
 
 
-def test_the_methods_page_is_up_to_date():
-    script = runpy.run_path(str(ROOT / "docs" / "make_methods_page.py"))
-    assert script["PAGE"].read_text("utf-8") == script["page"](), "run `make docs`"
+@pytest.mark.parametrize("name", RUN_IN_FULL)
+def test_a_pages_commands_run_in_order(no_workers, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "latest_majority.py", LATEST_MAJORITY)
+    sales(months=12).to_csv("sales.csv", index=False)
+    quick = {"run": "--budget smoke --seeds 1", "tune": "--budget smoke --trials 2"}
+    quick |= {"time": "--budget smoke --repeats 1", "plot": "--budget smoke"}
+    assert commands(ROOT / name)
+    for words in commands(ROOT / name):
+        done = CliRunner().invoke(app, [*words, *quick.get(words[0], "").split()])
+        assert done.exit_code == 0, (words, done.exception)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+def test_every_command_has_known_options_and_methods(page):
+    known = {"all", *tdgbench.list_methods()["name"]} if commands(page) else set()
+    for name, *words in commands(page):
+        given = typer.main.get_command(app).commands[name].make_context(name, words).params
+        names = (given.get("methods") or "all").split(",")
+        assert {name for name in names if not name.endswith(".py")} <= known | {"my-idea"}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]

@@ -14,7 +14,7 @@ def test_setup_lists_every_package():
     config.read(ROOT / "setup.cfg")
     harness = {path.parent for path in (ROOT / "benchmark").rglob("*.py")}
     expected = {".".join(folder.relative_to(ROOT / "benchmark").parts) for folder in harness}
-    expected |= {f"tdgbench.{folder}" for folder in PLUG_INS}
+    expected |= {f"tdgbench.{folder}" for folder in (*PLUG_INS, "results")}
     assert set(config["options"]["packages"].split()) == expected
 
 

@@ -1,21 +1,15 @@
 import random
-import re
 
 import pandas as pd
 import pytest
 
 import tdgbench
 from support.records import BOARD, seed_records
+from support.reports import cells, saved
 from tdgbench import UsageError
 from tdgbench.records.store import RecordStore
 
-REPORTS = ("leaderboard.csv", "leaderboard.md", "scores.csv")
-
-
-def saved(folder, records):
-    for record in records:
-        RecordStore(folder).append(record)
-    return folder
+REPORTS = ("leaderboard.csv", "leaderboard.md", "leaderboard.tex", "index.html", "scores.csv")
 
 
 def example():
@@ -29,17 +23,12 @@ def example():
     ]
 
 
-def cells(markdown):
-    lines = [line for line in markdown.splitlines() if line.startswith("| ")]
-    return [[cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]] for line in lines]
-
-
 def test_the_overview_has_the_layout_of_the_papers_table(tmp_path):
     tdgbench.leaderboard(results=saved(tmp_path, example()))
     assert cells((tmp_path / "leaderboard.md").read_text())[:3] == [
         ["method", "other OOD_Avg", "other OOD_Wrt", "toy OOD_Avg", "toy OOD_Wrt"],
-        ["a", "not run", "not run", "**65.00 (3.54)**", "55.00 (14.14)"],
-        ["b", "**75.00**", "**75.00**", "61.00 (1.41)", "**61.00 (1.41)**"],
+        ["a", "not run", "not run", "**65.00 (3.54) ≈**", "55.00 (14.14)"],
+        ["b", "**75.00**", "**75.00**", "61.00 (1.41) ≈", "**61.00 (1.41)**"],
     ]
 
 
@@ -129,7 +118,7 @@ def test_a_methods_caveat_and_finding_stand_under_its_board(tmp_path):
     tdgbench.leaderboard(results=saved(tmp_path, [*records, *seed_records("b", [[60, 60]] * 2)]))
     page = (tmp_path / "leaderboard.md").read_text()
     assert [line[0] for line in cells(page)[1:3]] == ["a", "b"]
-    assert [line[1] for line in cells(page)[4:6]] == ["a °", "b"]
+    assert [line[1] for line in cells(page)[4:6]] == ["a ≈°", "b ≈"]
     assert page.count("° a: It knows the generator.") == 2
     assert "a found, in window 2: 2 turns" in page
 

@@ -1,9 +1,13 @@
 """Method files, and runs of them, as a user would make."""
 
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 from textwrap import dedent
+
+import pytest
 
 ROOT = Path(__file__).parents[2]
 
@@ -48,6 +52,13 @@ def method_file(path, fit="pass", predict="return torch.zeros(len(x), self.n)", 
             def predict(self, x, time):
                 {predict}
         """,
+    )
+
+
+def program(name):
+    """The path of a program. Without it a test is skipped, except in CI."""
+    return shutil.which(name) or (pytest.fail if os.environ.get("CI") else pytest.skip)(
+        f"no {name}"
     )
 
 

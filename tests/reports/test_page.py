@@ -1,0 +1,121 @@
+"""`index.html` in a browser, and `leaderboard.tex` in pdfLaTeX."""
+
+import subprocess
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+import tdgbench
+from support.files import ROOT, program
+from support.records import BOARD, seed_records
+from support.reports import saved
+
+HOSTILE = '</script><img src=x onerror="document.title=1">$x_{&%#é\\日'
+COMMITTED = ROOT / "results"
+pytestmark = pytest.mark.filterwarnings("ignore:Glyph")  # the figures' font lacks the last letter
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    gradual = BOARD._replace(protocol="gradual", horizon=1)
+    described = {"citation": HOSTILE, "settings": {"lr": 0.25}, "trials": 8, "tuned": {"lr": 0.25}}
+    records = [
+        *seed_records("steady", [[70, 70], [70, 70]], train_seconds=9.0, **described),
+        *seed_records("jumpy", [[99, 99], [50, 50]], train_seconds=10.0, trials=8),
+        *seed_records(HOSTILE, [[60, 60], [60, 60]], trials=8),
+        *seed_records("steady", [[55]], board=gradual),
+        *seed_records("adapts", [[65]], board=gradual._replace(track="unlabelled-target")),
+        *seed_records("steady", [[75, 75]], board=BOARD._replace(dataset=f"z{HOSTILE}")),
+    ]
+    for target in (target for record in records[2:4] for target in record["targets"]):
+        target["auc"] = 1.0
+    folder = saved(tmp_path_factory.mktemp("results"), records)
+    tdgbench.plot("pareto", protocol="eval-d", results=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking"]
+        yield playwright.chromium.launch(executable_path=program("chromium"), args=quiet)
+
+
+@pytest.fixture
+def opened(browser):
+    """Opens a folder's page, which must neither load another file nor report an error."""
+    page, seen = browser.new_page(offline=True), []
+    page.on("request", lambda request: request.is_navigation_request() or seen.append(request.url))
+    page.on("console", lambda message: seen.append(message.text))
+    page.on("pageerror", seen.append)
+
+    def open_page(folder, address=""):
+        page.goto((folder / "index.html").as_uri() + address)
+        return page
+
+    yield open_page
+    assert seen == []
+
+
+def methods(page):
+    names = page.locator("section:visible tbody th").all_text_contents()
+    return [name.rstrip(" ≈↑†§") for name in names]
+
+
+def test_a_column_sorts_by_number_in_both_directions(opened, results):
+    page = opened(results)
+    assert methods(page) == ["jumpy", "steady", HOSTILE]
+    for column, first in [
+        ("OOD_Wrt", "steady"),
+        ("OOD_Wrt", "jumpy"),
+        ("s/fit", HOSTILE),
+        ("s/fit", "jumpy"),
+    ]:
+        page.get_by_role("button", name=column).click()
+        assert methods(page)[0] == first
+
+
+def test_the_choices_select_a_board_and_stay_in_the_address(opened, results):
+    page = opened(results)
+    page.select_option("[name=metric]", "auc")
+    assert methods(page) == ["steady", HOSTILE, "jumpy"]
+    page.select_option("[name=track]", "unlabelled-target")
+    page.reload()
+    assert methods(page) == ["adapts", "steady"]
+    assert page.locator("figure:visible img").evaluate("image => image.naturalWidth") > 500
+    page.select_option("[name=dataset]", f"z{HOSTILE}")
+    assert methods(page) == ["steady"] and page.locator("figure:visible").count() == 0
+
+
+def test_a_click_shows_a_methods_settings_citation_and_command_as_text(opened, results):
+    page = opened(results)
+    page.get_by_role("button", name="steady").click()
+    text = page.locator("dialog:visible").inner_text()
+    assert HOSTILE in text and "the best of 8 trials: lr=0.25" in text
+    assert "tdgbench run --methods steady --datasets toy --horizon 2" in text
+    assert page.title() == "tdgbench leaderboard"
+
+
+def test_the_papers_figures_appear_on_request(opened):
+    page = opened(COMMITTED, "#dataset=circle-hard")
+    airl = page.locator("section:visible tr", has=page.get_by_text("73.50", exact=True))
+    assert airl.locator("th").inner_text().split()[0] == "airl"
+    assert airl.locator(".paper:visible").count() == 0
+    page.get_by_label("Show the papers' figures").check()
+    assert airl.locator(".paper:visible").all_inner_texts() == ["73.50", "63.29"]
+
+
+@pytest.mark.parametrize("address", ["", "#dataset=circle-hard&paper=on"])
+def test_only_the_tables_scroll_sideways_on_a_phone(opened, address):
+    page = opened(COMMITTED, address)
+    page.set_viewport_size({"width": 360, "height": 740})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_the_latex_document_compiles(results, tmp_path):
+    for folder in (results, COMMITTED):
+        command = [program("pdflatex"), "-halt-on-error", "-interaction=nonstopmode"]
+        done = subprocess.run(
+            [*command, folder / "leaderboard.tex"], cwd=tmp_path, capture_output=True
+        )
+        assert done.returncode == 0, done.stdout.decode(errors="replace")[-2000:]

@@ -1,0 +1,100 @@
+"""The package's own results: as baselines, as the terms of a submission, and as CI checks them."""
+
+import runpy
+import shutil
+
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import tdgbench
+from support.files import LATEST_MAJORITY, ROOT, write
+from support.reports import cells
+from support.sweeps import edit_records
+from tdgbench.cli.app import app
+from tdgbench.records.store import RecordStore
+
+pytestmark = pytest.mark.usefixtures("no_workers")
+CHECKS = runpy.run_path(str(ROOT / ".ci" / "check_results.py"))
+
+
+@pytest.fixture
+def published(tmp_path, monkeypatch):
+    """A small part of the committed results, standing in for the package's."""
+    folder = tmp_path / "published"
+    for method in ("erm", "ld", "majority", "logistic"):
+        for path in (ROOT / "results").glob(f"*/circle-hard/**/{method}.json*"):
+            write(folder / path.relative_to(ROOT / "results"), path.read_text())
+    monkeypatch.setattr("tdgbench.records.shipped.plugin_folder", lambda kind: folder)
+    return folder
+
+
+def test_a_users_row_stands_among_the_baselines_which_stay_out_of_the_csv(published, tmp_path):
+    mine, results = write(tmp_path / "mine.py", LATEST_MAJORITY), tmp_path / "results"
+
+    def shown():
+        board = (results / "leaderboard.md").read_text().split("## Boards")[1].split("\n## ")[0]
+        return {line[1].split()[0]: line for line in cells(board)[1:]}
+
+    tdgbench.run([mine, "majority"], "circle-hard", seeds=1, results=results)
+    rows = shown()
+    assert set(rows) == {"erm", "ld", "logistic", "majority", "mine"}
+    assert {name for name, line in rows.items() if "←" in line[1]} == {"majority", "mine"}
+    assert rows["majority"][-3:-1] == ["1", "8"]  # the user's seed, with the package's tuning
+    assert set(pd.read_csv(results / "leaderboard.csv")["method"]) == {"majority", "mine"}
+    assert (
+        tdgbench.run("erm", "circle-hard", seeds=1, results=results, dry_run=True).iloc[0, -1] == 6
+    )
+    tdgbench.leaderboard(results=results, baselines=False)
+    assert set(shown()) == {"majority", "mine"}
+
+
+def test_a_submission_is_told_what_it_lacks_until_it_lacks_nothing(
+    published, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "mine.py", LATEST_MAJORITY)
+
+    def missing():
+        verdicts = tdgbench.check("mine.py", submission=True).query("result == 'missing'")
+        return dict(zip(verdicts["subject"], verdicts["message"], strict=True))
+
+    board = "circle-hard, with 5 seeds and 8 trials"
+    assert list(missing()) == ["its file", "its description", "its test", board]
+    tdgbench.run("mine.py", "circle-hard", seeds=2)
+    *gaps, tune, run = missing()[board].splitlines()
+    assert gaps == ["It has only 2 seeds.", "It has 0 trials."]
+    for command in (tune, run):
+        assert CliRunner().invoke(app, command.split()[1:]).exit_code == 0
+    assert board not in missing()
+    assert CliRunner().invoke(app, ["check", "--submission", "mine.py"]).exit_code == 1
+    shutil.rmtree(tmp_path / "results/tuned")
+    assert "tuned settings is gone" in missing()[board]
+
+
+def test_a_complete_submission_passes(published):
+    done = CliRunner().invoke(
+        app, ["check", "--submission", "logistic", "--results", str(published)]
+    )
+    assert (done.exit_code, done.stdout.splitlines()[-1]) == (0, "logistic is ready to submit.")
+
+
+def test_ci_finds_stale_records_and_tunings(published):
+    store = RecordStore(published)
+    tdgbench.prune(results=published)
+    assert list(CHECKS["stale_records"](store)) == []
+    edit_records(published / "records/circle-hard/ld.jsonl", lambda each: each.update(code="old"))
+    tuned = next(published.glob("tuned/*/eval-d*/erm.json"))
+    tuned.write_text(tuned.read_text().replace('"code": "', '"code": "old'))
+    records, tuning, row = CHECKS["stale_records"](store)
+    assert "ld.jsonl" in records and "erm.json" in tuning and row.startswith("erm on circle-hard")
+
+
+def test_ci_finds_reports_and_figures_that_lag_behind(published):
+    store = RecordStore(published)
+    tdgbench.plot("gap", protocol="eval-d", results=published)
+    assert list(CHECKS["outdated_reports"](store)) == []
+    (published / "records/circle-hard/ld.jsonl").unlink()
+    lagging = {path.name.split("-")[0] for path in CHECKS["outdated_reports"](store)}
+    reports = {f"leaderboard.{kind}" for kind in ("csv", "md", "tex")}
+    assert lagging == reports | {"index.html", "scores.csv", "gap"}
