@@ -1,4 +1,4 @@
-"""Write docs/methods.md from the method files: `make docs`."""
+"""Write docs/methods.md from the method files: `make reports`."""
 
 import re
 from itertools import groupby
@@ -15,7 +15,7 @@ COMMON = default_settings(NeuralMethod)
 INTRODUCTION = """\
 # Methods
 
-`make docs` generates this page from the files in `methods/`. Every neural method also has the
+`make reports` generates this page from the files in `methods/`. Every neural method also has the
 trainer's settings, listed below only where it changes them: `lr` ({lr}, searched from {search}),
 `weight_decay` ({weight_decay}) and `schedule` (`{schedule}` or `constant`)."""
 

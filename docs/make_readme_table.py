@@ -1,0 +1,48 @@
+"""Write the top of the leaderboard into the README: `make reports`."""
+
+import re
+from pathlib import Path
+
+from tdgbench.records.shipped import shipped_store
+from tdgbench.reports import cells
+from tdgbench.reports.overall import groups
+from tdgbench.reports.ranking import contenders
+from tdgbench.reports.rows import Row
+from tdgbench.reports.standings import read_standings
+from tdgbench.reports.styles import MARKDOWN, Bold
+
+PAGE = Path(__file__).parents[1] / "README.md"
+TOP = 3
+REFERENCES = ["airl", "erm"]
+_BLOCK = re.compile(r"(?<=<!-- top -->\n).*(?=<!-- end of top -->)", re.DOTALL)
+
+
+def cell(method: str, rows: list[Row]) -> str:
+    row = next((row for row in contenders(rows) if row.key.method == method), None)
+    if row is None or row.ood_avg is None:
+        return "not run"
+    text = f"{row.ood_avg.mean:.1f}{cells.marks(row, '↑†')}"
+    return Bold(text) if row.rank == 1 else text
+
+
+def table() -> str:
+    """The first methods of each overall table, with the two that readers look for."""
+    both = groups(read_standings(shipped_store(), "accuracy").own)
+    leaders = [each.method for group in both for each in group.standings[:TOP] if each.rank]
+    methods = list(dict.fromkeys([*leaders, *REFERENCES]))
+    header, columns = ["method"], [methods]
+    for group in both:
+        ranks = {each.method: str(each.rank or "") for each in group.standings}
+        header.append(f"{group.origin}: rank of {sum(map(bool, ranks.values()))}")
+        columns.append([ranks.get(method, "") for method in methods])
+        header += [board.dataset for board in group.boards]
+        columns += [[cell(method, rows) for method in methods] for rows in group.boards.values()]
+    return MARKDOWN.table(header, list(zip(*columns, strict=True)))
+
+
+def page() -> str:
+    return _BLOCK.sub(lambda _: f"\n{table()}\n\n", PAGE.read_text("utf-8"))
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
