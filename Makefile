@@ -17,7 +17,7 @@ bench: $(INSTALLED)
 	$(BIN)/pytest bench -o pythonpath=bench --benchmark-columns=median,iqr,rounds $(ARGS)
 
 reports: $(INSTALLED)
-	$(BIN)/tdgbench plot --protocol eval-d --budget standard >/dev/null
+	$(BIN)/tdgbench plot >/dev/null
 	$(BIN)/tdgbench leaderboard >/dev/null
 	$(BIN)/python docs/make_methods_page.py
 	$(BIN)/python docs/make_readme_table.py

@@ -6,7 +6,6 @@ from pathlib import Path
 from tdgbench.records.shipped import shipped_store
 from tdgbench.reports import cells
 from tdgbench.reports.overall import groups
-from tdgbench.reports.ranking import contenders
 from tdgbench.reports.rows import Row
 from tdgbench.reports.standings import read_standings
 from tdgbench.reports.styles import MARKDOWN, Bold
@@ -18,9 +17,9 @@ _BLOCK = re.compile(r"(?<=<!-- top -->\n).*(?=<!-- end of top -->)", re.DOTALL)
 
 
 def cell(method: str, rows: list[Row]) -> str:
-    row = next((row for row in contenders(rows) if row.key.method == method), None)
+    row = next((row for row in rows if cells.name(row) == method), None)
     if row is None or row.ood_avg is None:
-        return "not run"
+        return cells.status(row) if row else "not run"
     text = f"{row.ood_avg.mean:.1f}{cells.marks(row, '↑†')}"
     return Bold(text) if row.rank == 1 else text
 

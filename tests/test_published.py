@@ -92,6 +92,7 @@ def test_ci_finds_stale_records_and_tunings(published):
 
 def test_ci_finds_reports_and_figures_that_lag_behind(published):
     store = RecordStore(published)
+    tdgbench.leaderboard(results=published)
     tdgbench.plot("gap", protocol="eval-d", results=published)
     assert list(CHECKS["outdated_reports"](store)) == []
     (published / "records/circle-hard/ld.jsonl").unlink()

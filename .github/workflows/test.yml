@@ -39,4 +39,4 @@ jobs:
       - name: The reports are left to the rebuild after the merge
         run: >
           git diff --exit-code --stat HEAD^ -- 'results/leaderboard.*' results/scores.csv
-          results/index.html docs/methods.md
+          results/index.html 'results/figures/*-standard-*' docs/methods.md

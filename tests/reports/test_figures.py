@@ -21,6 +21,8 @@ def results(tmp_path):
         *seed_records("slow", [[60, 60]] * 3, train_seconds=9.0),
         *seed_records("ageing", [[90, 60, 30]], board=EVAL_S),
     ]
+    for target in records[-1]["targets"]:
+        target["position"] += 2  # as under --gap
     return saved(tmp_path, records)
 
 
@@ -34,7 +36,17 @@ def test_each_board_gets_the_figures_that_suit_it_and_the_page_shows_them(result
     assert list(files["figure"]) == ["pareto", "age", "heat-map", "gap", "horizon"]
     assert all(path.read_bytes().startswith(b"\x89PNG") for path in files["png"])
     assert all(path.read_bytes().startswith(b"%PDF") for path in files["pdf"])
-    assert (results / "index.html").read_text().count("<figure ") == 5
+    page = results / "index.html"
+    assert [page.read_text().count(text) for text in ("<figure ", "has changed since")] == [5, 0]
+    tdgbench.leaderboard(results=saved(results, seed_records("new", [[1, 2, 3]], board=EVAL_S)))
+    assert page.read_text().count("has changed since") == 1
+
+
+def test_a_figure_of_some_methods_replaces_neither_the_boards_nor_its_ranks(results):
+    tdgbench.leaderboard(results=results, metric="auc")
+    ranked = (results / "leaderboard.md").read_text()
+    whole, some = (tdgbench.plot("gap", only, results=results)["png"][0] for only in (None, "slow"))
+    assert whole != some and (results / "leaderboard.md").read_text() == ranked
 
 
 def test_the_front_leaves_out_what_is_both_slower_and_worse(results):
@@ -51,7 +63,8 @@ def test_the_gap_the_heat_map_and_the_horizon_hold_the_recorded_scores(results):
     assert (
         table("heat-map", results, "ageing").query("window == 2 and target == 4").score.item() == 71
     )
-    assert list(table("horizon", results)["mean_up_to_age"]) == [90, 75, 60]
+    by_horizon = table("horizon", results).set_index("age")["mean_up_to_age"]
+    assert dict(by_horizon) == {1: 90, 2: 75, 3: 60}
 
 
 @pytest.mark.parametrize(

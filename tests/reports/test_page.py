@@ -30,6 +30,7 @@ def results(tmp_path_factory):
     for target in (target for record in records[2:4] for target in record["targets"]):
         target["auc"] = 1.0
     folder = saved(tmp_path_factory.mktemp("results"), records)
+    tdgbench.leaderboard(results=folder)
     tdgbench.plot("pareto", protocol="eval-d", results=folder)
     return folder
 
@@ -79,12 +80,12 @@ def test_the_choices_select_a_board_and_stay_in_the_address(opened, results):
     page = opened(results)
     page.select_option("[name=metric]", "auc")
     assert methods(page) == ["steady", HOSTILE, "jumpy"]
+    assert page.locator("figure:visible img").evaluate("image => image.naturalWidth") > 500
     page.select_option("[name=track]", "unlabelled-target")
     page.reload()
-    assert methods(page) == ["adapts", "steady"]
-    assert page.locator("figure:visible img").evaluate("image => image.naturalWidth") > 500
+    assert methods(page) == ["adapts", "steady"] and page.locator("figure:visible").count() == 0
     page.select_option("[name=dataset]", f"z{HOSTILE}")
-    assert methods(page) == ["steady"] and page.locator("figure:visible").count() == 0
+    assert methods(page) == ["steady"]
 
 
 def test_a_click_shows_a_methods_settings_citation_and_command_as_text(opened, results):

@@ -42,6 +42,11 @@ def test_a_row_with_fewer_trials_is_provisional_and_never_the_best():
     assert marked(rows, "provisional") == ["untuned"] and marked(rows, "near_best") == ["one"]
 
 
+def test_a_row_with_more_trials_is_marked():
+    rows = rows_of([*around("one", 70), *around("second", 60), *around("pampered", 90, trials=8)])
+    assert marked(rows, "tuned_more") == ["pampered"]
+
+
 def main_board(name):
     dataset = shipped_datasets()[0][name]
     return BOARD._replace(dataset=name, horizon=dataset.horizon, backbone=dataset.backbone or "mlp")

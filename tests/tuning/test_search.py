@@ -87,7 +87,7 @@ def test_leave_one_out_is_refused(table, threshold, terms):
 
 
 @in_process
-def test_a_failed_trial_is_spent_and_a_hopeless_method_stores_nothing(table, terms, tmp_path):
+def test_a_failed_trial_is_passed_over_and_a_hopeless_method_stores_nothing(table, terms, tmp_path):
     body = 'size = 0; search_space = {"size": __import__("tdgbench").Choice(0, 1)}'
     partly = method_file(tmp_path / "partly.py", "1 / self.size", body=body)
     hopeless = method_file(tmp_path / "hopeless.py", "1 / 0", body=body)
@@ -113,3 +113,32 @@ def test_a_faulty_space_is_refused_before_training(table, threshold, terms, fits
     with pytest.raises(UsageError, match=cause):
         tdgbench.tune(threshold, {"t": table}, **terms)
     assert fits() == []
+
+
+@in_process
+def test_a_failed_trial_is_tried_again(table, threshold, terms, fits, monkeypatch):
+    fragile = 'assert self.cut < 1 or "MENDED" in os.environ\n        with open'
+    write(threshold, threshold.read_text().replace("with open", fragile))
+    assert "trials failed" in tdgbench.tune(threshold, {"t": table}, **terms)["reason"].item()
+    scored = len(fits())
+    monkeypatch.setenv("MENDED", "1")
+    assert tdgbench.tune(threshold, {"t": table}, **terms)["reason"].item() == ""
+    assert len(fits()) == 8 - scored
+
+
+@in_process
+def test_a_method_that_needs_more_sources_than_a_trial_has_counts_as_tuned(table, terms, tmp_path):
+    needy = method_file(
+        tmp_path / "needy.py", "if len(sources) < 6: raise NotApplicable('too few')"
+    )
+    for _ in range(2):
+        (found,) = tdgbench.tune(needy, {"t": table}, trials=10, **terms).itertuples()
+        assert (found.status, found.reason) == ("not-applicable", "too few")
+    assert tdgbench.run(needy, {"t": table}, seeds=1, **terms)["trials"].item() == 10
+
+
+@in_process
+def test_a_search_with_another_metric_says_what_it_replaces(table, threshold, terms, capsys):
+    for metric, warned in (("auc", False), ("accuracy", True)):
+        tdgbench.tune(threshold, {"t": table}, trials=1, metric=metric, **terms)
+        assert ("This one replaces it" in capsys.readouterr().err) == warned

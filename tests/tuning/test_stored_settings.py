@@ -60,7 +60,7 @@ def test_an_edited_file_is_refused(tuned_file, table, threshold, terms, sound, e
 
 def test_the_printed_command_makes_an_untuned_row_fair(table, threshold, terms, tmp_path, capsys):
     table.to_csv(data := tmp_path / "my table.csv", index=False)
-    tdgbench.tune("logistic,majority", data, trials=3, **terms)
+    tdgbench.tune("logistic,majority", data, trials=3, metric="auc", seeds=2, **terms)
     options = {
         "methods": ["logistic", "majority", threshold],
         "datasets": data,
@@ -74,6 +74,7 @@ def test_the_printed_command_makes_an_untuned_row_fair(table, threshold, terms, 
     assert provisional() == ["threshold"]
     command = shlex.split(capsys.readouterr().err.splitlines()[-1])
     assert command[:4] == ["tdgbench", "tune", "--methods", str(threshold)]
+    assert "--trials 3 --seeds 2 --metric auc" in shlex.join(command)
     assert CliRunner().invoke(app, command[1:]).exit_code == 0
     assert provisional() == []
     assert "tdgbench tune" not in capsys.readouterr().err

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from tdgbench.commands.arguments import Names, as_list, one_of, require_at_least
+from tdgbench.commands.arguments import Names, as_list, one_of, recorded_names, require_at_least
 from tdgbench.commands.data import DataSpecs
 from tdgbench.commands.leaderboard import narrowed
 from tdgbench.commands.plot_fits import OF_FITS, SWEEPS, FitPlotter
@@ -20,13 +20,14 @@ from tdgbench.figures.of_records import OF_RECORDS, sketches
 from tdgbench.records.metrics import METRICS
 from tdgbench.records.store import RecordStore
 from tdgbench.registry.folders import normal_name
-from tdgbench.reports.files import rewrite_reports
+from tdgbench.reports.files import rewrite_page, rewrite_reports
 from tdgbench.reports.rows import Boards
 from tdgbench.reports.standings import read_standings
 
 _NOTHING_SUITS = (
-    "No recorded board with these options suits {}. pareto needs two complete rows; horizon needs "
-    "one window with several targets, as under eval-s; the others need several, as under eval-d."
+    "No recorded board with these options suits {}. Only rows with a score by {} count. pareto "
+    "needs two; horizon needs one window with several targets, as under eval-s; the others need "
+    "several windows, as under eval-d."
 )
 
 
@@ -76,12 +77,15 @@ def plot(
     if recorded := [name for name in names if name in OF_RECORDS]:
         gallery.store.require_records()
         standings = read_standings(gallery.store, metric, baselines)
-        boards = narrowed(standings, methods, datasets).shown  # type: ignore[arg-type]
+        boards = narrowed(standings, None, datasets).shown  # type: ignore[arg-type]
+        on_record = {row.key.method for rows in boards.values() for row in rows}
+        chosen = recorded_names(methods, on_record, "method", "--methods")
+        some = None if chosen == on_record else chosen
         wanted = {"protocol": protocol, "budget": budget, "backbone": backbone, **vars(options)}
-        saved += map(gallery.save, sketches(recorded, _matching(boards, wanted)))
+        saved += map(gallery.save, sketches(recorded, _matching(boards, wanted), some))
         missing = [name for name in recorded if name not in {each.figure for each in saved}]
         if not saved or (missing and figures is not None):
-            raise UsageError(_NOTHING_SUITS.format(", ".join(missing)))
+            raise UsageError(_NOTHING_SUITS.format(", ".join(missing), metric))
     if trained := [name for name in names if name not in OF_RECORDS]:
         if methods is None or datasets is None:
             raise UsageError(f"The figure {trained[0]} trains: give --methods and --datasets.")
@@ -98,8 +102,10 @@ def plot(
                 each for tasks in by_dataset for each in plotter.draw(trained, tasks, windows)
             )
             failures = plotter.failures + broken
-    if gallery.store.files():
-        rewrite_reports(gallery.store, metric, baselines)  # the web page holds the figures
+    if gallery.store.files() and set(names) & set(SWEEPS):
+        rewrite_reports(gallery.store, metric, baselines)
+    elif gallery.store.files():
+        rewrite_page(gallery.store, baselines)
     frame = pd.DataFrame(saved, columns=list(Saved._fields))
     frame.attrs["failures"] = failures
     return frame

@@ -23,6 +23,7 @@ from tdgbench.figures.domain_count import by_domain_count
 from tdgbench.figures.gallery import Gallery, Saved, Sketch
 from tdgbench.figures.refits import Refits
 from tdgbench.records.currency import Ledger
+from tdgbench.records.schema import Board, board_words
 from tdgbench.registry.methods import MethodEntry
 from tdgbench.reports import cells
 from tdgbench.reports.standings import read_standings
@@ -69,7 +70,8 @@ class FitPlotter:
             analyse, job = OF_FITS[name]
             if traces[job]:
                 analysis = analyse(Refits(task.sequence, window, traces[job]))
-                yield self._save(name, analysis, task, f"{name}-{task.protocol_name}-{window.name}")
+                words = [task.protocol_name, str(window.name), *_unusual(task.board(""))]
+                yield self._save(name, analysis, task, words)
 
     def _of_sweep(self, name: str, tasks: Sequence[Task]) -> Iterator[Saved]:
         store = self.gallery.store
@@ -80,7 +82,8 @@ class FitPlotter:
         rows = chain(*read_standings(store, "accuracy", baselines=False).own.values())
         scored = [(task_of[row.key], row) for row in rows if row.key in task_of and row.ood_avg]
         if scored:
-            yield self._save(name, by_domain_count(scored), tasks[0], name)
+            common = tasks[0].board("")._replace(cut="", history=None)
+            yield self._save(name, by_domain_count(scored), tasks[0], _unusual(common))
 
     def _plan(self, tasks: Sequence[Task], windows: list[int] | None, ledger: Ledger) -> Plan:
         tuned = partial(tuned_settings, self.gallery.store)
@@ -104,10 +107,16 @@ class FitPlotter:
                 traces[name, fit.seed] = result
         return traces
 
-    def _save(self, name: str, analysis: Analysis, task: Task, stem: str) -> Saved:
+    def _save(self, name: str, analysis: Analysis, task: Task, words: list[str]) -> Saved:
         board = task.board("")._replace(horizon=None, history=None)
         title = f"{board.dataset}: {name}; {cells.terms(board, '')}"
-        return self.gallery.save(Sketch(name, analysis, board.dataset, title, stem))
+        return self.gallery.save(Sketch(name, analysis, board.dataset, title, words, {}))
+
+
+def _unusual(board: Board) -> list[str]:
+    """So that a trial run does not overwrite the figure of the usual board."""
+    usual = (board.protocol, "standard", "mlp", "cnn")
+    return [word for word in board_words(board._replace(horizon=None)) if word not in usual]
 
 
 def _look_back(tasks: Sequence[Task]) -> list[Task]:

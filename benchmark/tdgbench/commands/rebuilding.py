@@ -76,7 +76,6 @@ def _rows_on(
         )
         if same_data and key.method in entries:
             newest, task = ledger.rows[key][-1], task_of(board._replace(track=""))
-            tuned = Tuned(newest.get("tuned", {}), newest.get("trials", 0))
-            row = PlannedRow(task, entries[key.method], changed_settings(newest), tuned)
+            row = PlannedRow(task, entries[key.method], changed_settings(newest), Tuned.of(newest))
             if row.key == key:
                 yield row

@@ -146,7 +146,8 @@ def _suggest_tuning(boards: Boards, planned: set[RowKey], **folders: object) -> 
             continue
         trials = usual_effort(rivals)[1] or max(row.trials for row in rivals)
         if behind := [row for row in rivals if row.key in planned and row.trials < trials]:
-            command = tune_command([newest(row.fits) for row in behind], trials, **folders)
+            like = next(newest(row.fits) for row in rivals if row.trials == trials)
+            command = tune_command([newest(row.fits) for row in behind], like, **folders)
             say(
                 f"\nOthers on {board.dataset} were tuned with {counted(trials, 'trial')}. For a "
                 f"fair comparison, run this and then your command again:\n  {command}"

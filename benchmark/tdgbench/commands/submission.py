@@ -1,16 +1,19 @@
 """What a method still lacks for a place on the published leaderboard."""
 
+import re
 import shlex
 from collections.abc import Iterator
 
 from tdgbench.core.messages import counted
 from tdgbench.core.method import SOURCES_ONLY
+from tdgbench.core.settings import settings_text
 from tdgbench.records.schema import Board, RowKey
 from tdgbench.records.shipped import shipped_store
 from tdgbench.records.store import RecordStore
 from tdgbench.registry.methods import MethodEntry
 from tdgbench.reports.overall import main_boards
 from tdgbench.reports.ranking import contenders, usual_effort
+from tdgbench.reports.recipes import newest
 from tdgbench.reports.rows import Row
 from tdgbench.reports.standings import read_standings
 from tdgbench.reports.upkeep import tuning_fault
@@ -28,9 +31,8 @@ def shortcomings(method: MethodEntry, store: RecordStore) -> Iterator[tuple[str,
     path = method.code.path
     yield "its file", [] if method.code.shipped else [f"Move it to methods/{path.name} in a clone."]
     yield "its description", gaps_in_description(method)
-    test = f"tests/methods/test_{path.stem}.py"
-    has_test = (path.parents[1] / test).is_file()
-    yield "its test", [] if has_test else [f"Add {test}, which must fail without its mechanism."]
+    add_test = f"Add tests/methods/test_{path.stem}.py, which must fail without its mechanism."
+    yield "its test", [] if _has_test(method) else [add_test]
     own = read_standings(store, "accuracy", baselines=False).own
     rows = {row.key: row for board in own.values() for row in board}
     for board, (seeds, trials) in _usual_efforts(method).items():
@@ -59,6 +61,16 @@ def gaps_in_description(method: MethodEntry) -> list[str]:
     return [need for need, met in needs.items() if not met]
 
 
+def _has_test(method: MethodEntry) -> bool:
+    """A file of its own, or a place in that of a relative."""
+    stem, tests = method.code.path.stem, method.code.path.parents[1] / "tests" / "methods"
+    mention = re.compile(rf'"{re.escape(method.name)}"|tdgbench\.methods\.{re.escape(stem)}\b')
+    return any(
+        path.stem == f"test_{stem}" or mention.search(path.read_text("utf-8"))
+        for path in tests.glob("test_*.py")
+    )
+
+
 def _usual_efforts(method: MethodEntry) -> dict[Board, tuple[int, int]]:
     """The published boards of its track, each with the seeds and trials that the others have."""
     published = read_standings(shipped_store(), "accuracy", baselines=False).own
@@ -85,6 +97,8 @@ def _gaps_in_row(
     gaps = [f"It has only {counted(row.seeds, 'seed')}."] * (row.seeds < seeds)
     if row.trials != trials:  # more would be as unfair as fewer
         gaps.append(f"It has {counted(row.trials, 'trial')}.")
+    if scoring := newest(row.fits).get("tuned_with"):
+        gaps.append(f"It was tuned with {settings_text(scoring)}, and the others were not.")
     if fault := tuning_fault(store, row):
         gaps.append(f"{fault.capitalize()}.")
     return gaps

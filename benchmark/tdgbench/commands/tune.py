@@ -9,12 +9,13 @@ import pandas as pd
 from tdgbench.commands.arguments import one_of, require_at_least
 from tdgbench.commands.data import DataSpecs
 from tdgbench.commands.tasks import Terms, load_datasets, load_methods, open_workers
-from tdgbench.core.messages import say
+from tdgbench.core.messages import counted, say
 from tdgbench.core.protocol import ProtocolOptions
 from tdgbench.engine.variants import variant_name
 from tdgbench.records.metrics import METRICS
 from tdgbench.records.schema import Board
 from tdgbench.records.store import RecordStore
+from tdgbench.records.tunings import has_failed
 from tdgbench.reports.styles import TERMINAL
 from tdgbench.tuning.search import Search, carry_out
 from tdgbench.tuning.validation import validation_task
@@ -71,18 +72,23 @@ def tune(
     if show:
         shown = frame[["dataset", "cut", *_FINDINGS]]
         print(TERMINAL.frame(shown.loc[:, (shown != "").any()]))
-    say(
-        f"Scores are on held-out sources. `run` now uses the settings in {store.results / 'tuned'}."
-    )
+    if any(search.tuning.best for search in searches):
+        folder = store.results / "tuned"
+        say(f"Scores are on held-out sources. `run` now uses the settings in {folder}.")
     frame.attrs["failures"] = broken + int((frame["status"] == "failed").sum())
     return frame
 
 
 def _line(search: Search) -> tuple:
     tuning = search.tuning
-    if search.ended or not tuning.best:
-        ended = search.ended or {"status": "failed", "reason": "no stored trial has a score"}
-        return *tuning.board, tuning.method, ended["status"], 0, None, None, "", ended["reason"]
+    start = *tuning.board, tuning.method
+    if search.ended:
+        return *start, search.ended["status"], 0, None, None, "", search.ended["reason"]
+    trials = len(tuning.counted)
+    if not tuning.best:
+        return *start, "not-applicable", trials, None, None, "", tuning.counted[0]["reason"]
+    failed = sum(map(has_failed, tuning.counted))
+    lost = f"{counted(failed, 'trial')} failed; the next `tune` tries again" if failed else ""
     scores = tuning.trials[0]["score"], tuning.best["score"]
     settings = variant_name(tuning.settings) or "the defaults"
-    return *tuning.board, tuning.method, "complete", len(tuning.counted), *scores, settings, ""
+    return *start, "complete", trials, *scores, settings, lost

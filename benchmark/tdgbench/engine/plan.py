@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tdgbench.core.method import SOURCES_ONLY
 from tdgbench.core.protocol import Window
@@ -19,13 +19,21 @@ from tdgbench.registry.methods import MethodEntry
 
 
 class Tuned(NamedTuple):
-    """What a search laid over a method's defaults, and after how many trials."""
+    """What a search laid over a method's defaults, after how many trials, and how it scored."""
 
     settings: Settings
     trials: int
+    scoring: Settings  # its `seeds` and `metric`, where they were not the usual
+
+    def fields(self) -> Any:
+        return {"trials": self.trials, "tuned": self.settings, "tuned_with": self.scoring}
+
+    @classmethod
+    def of(cls, record: Record) -> "Tuned":
+        return cls(record.get("tuned", {}), record.get("trials", 0), record.get("tuned_with", {}))
 
 
-UNTUNED = Tuned({}, 0)
+UNTUNED = Tuned({}, 0, {})
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,8 +110,7 @@ class PlannedFit:
             "shipped": code.shipped,
             "revisions": task.revisions_for(code),
             "settings": row.recipe.settings,
-            "trials": row.tuned.trials,
-            "tuned": row.tuned.settings,
+            **row.tuned.fields(),
             "citation": row.method.citation,
             "caveat": row.method.caveat,
             "labelled_sources": row.method.labelled_sources,
@@ -175,6 +182,5 @@ class Plan:
                     **fits[min(fits)],
                     "finished": timestamp(),
                     "windows": row.recipe.windows,
-                    "trials": row.tuned.trials,
-                    "tuned": row.tuned.settings,
+                    **row.tuned.fields(),
                 }

@@ -39,7 +39,7 @@ def boundaries(refits: Refits[list[DomainMap]]) -> Analysis:
             axes.set_title(f"{fit[0]}: {score:.1f}% on the targets")
         for unused in grid.flat[len(summary) :]:
             unused.set_axis_off()
-        keys = {
+        keys: dict[str, dict] = {
             "a source's row, by its class": {"marker": ".", "alpha": _SOURCE_OPACITY},
             "a target's row": {"marker": "."},
             "predicted wrongly": {"marker": "x", "color": "C3"},
@@ -55,9 +55,9 @@ def _draw_domain(axes: Axes, domain: DomainMap, is_target: bool) -> None:
     x, y, predicted = (part[:_POINTS_OF_A_DOMAIN] for part in domain[:3])
     colours = [f"C{label if label < 3 else label + 1}" for label in y]  # red marks the mistakes
     opacity = 1 if is_target else _SOURCE_OPACITY
-    axes.scatter(*x.T, 4, colours, alpha=opacity, linewidths=0, rasterized=True)
+    axes.scatter(x[:, 0], x[:, 1], 4, colours, alpha=opacity, linewidths=0, rasterized=True)
     wrong = x[predicted != y]
-    axes.scatter(*wrong.T, 8, "C3", marker="x", alpha=opacity, linewidths=0.5, rasterized=True)
+    axes.plot(*wrong.T, "C3x", markersize=3, markeredgewidth=0.5, alpha=opacity, rasterized=True)
     for label in np.unique(domain.on_grid)[1:]:
         region = domain.on_grid == label
         axes.contour(*domain.grid.transpose(2, 0, 1), region, [0.5], colors="k", linewidths=1)

@@ -44,8 +44,8 @@ def in_order(count: int) -> np.ndarray:
     return matplotlib.colormaps["viridis"](np.linspace(0, 0.9, count))
 
 
-def save(analysis: Analysis, title: str, stem: Path) -> list[Path]:
-    """Write the table as CSV, and the figure as PNG and PDF."""
+def save(analysis: Analysis, title: str, stem: Path, tags: dict[str, str]) -> list[Path]:
+    """Write the table as CSV, and the figure as PDF and as a PNG that holds the `tags`."""
     table, png, pdf = (stem.with_name(f"{stem.name}.{kind}") for kind in ("csv", "png", "pdf"))
     stem.parent.mkdir(parents=True, exist_ok=True)
     table.write_bytes(csv_text(analysis.table).encode())
@@ -53,6 +53,6 @@ def save(analysis: Analysis, title: str, stem: Path) -> list[Path]:
         figure = Figure(layout="constrained")
         analysis.draw(figure)
         figure.suptitle(title, wrap=True)
-        figure.savefig(png, dpi=110)
+        figure.savefig(png, dpi=110, metadata=tags)
         figure.savefig(pdf, metadata={"CreationDate": None})
     return [table, png, pdf]

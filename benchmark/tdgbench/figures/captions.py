@@ -3,7 +3,7 @@
 CAPTIONS = {
     "pareto": "The score against the time of a fit. No method is both better and quicker than one "
     "on the line.",
-    "age": "How often to retrain: the score against the periods since the last source, and its "
+    "age": "How often to retrain: the score against the domains since the last source, and its "
     "mean when a model is replaced after so many.",
     "heat-map": "Each window's score on each of its targets.",
     "gap": "How far each window's score falls from the sources' test rows to the targets.",
@@ -18,8 +18,6 @@ CAPTIONS = {
 }
 
 
-def caption_of(stem: str) -> str | None:
+def figure_name(stem: str) -> str | None:
     """That of the figure in a file of this name."""
-    return next(
-        (text for name, text in CAPTIONS.items() if f"{stem}-".startswith(f"{name}-")), None
-    )
+    return next((name for name in CAPTIONS if f"{stem}-".startswith(f"{name}-")), None)

@@ -17,7 +17,12 @@ class Sketch(NamedTuple):
     analysis: Analysis
     dataset: str
     title: str
-    stem: str
+    words: list[str]  # that tell its files from others of this name
+    tags: dict[str, str]
+
+    @property
+    def stem(self) -> str:
+        return file_name("-".join([self.name, *self.words]).replace("=", "-"))
 
 
 class Saved(NamedTuple):
@@ -34,10 +39,10 @@ class Gallery:
     show: bool
 
     def save(self, sketch: Sketch) -> Saved:
-        name, analysis, dataset, title, stem = sketch
-        path = self.store.results / "figures" / file_name(dataset) / file_name(stem)
+        name, analysis, dataset, title, _, tags = sketch
+        path = self.store.results / "figures" / file_name(dataset) / sketch.stem
         with self.store.writing():
-            saved = Saved(dataset, name, *save(analysis, title, path))
+            saved = Saved(dataset, name, *save(analysis, title, path, tags))
         if self.show:
             print(TERMINAL.section(title, [TERMINAL.frame(analysis.summary)]), end="\n\n")
         say(f"Wrote {saved.png}, with a PDF and its table as CSV.")

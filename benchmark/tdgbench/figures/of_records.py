@@ -1,6 +1,6 @@
 """The figures that need only a board's records."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from tdgbench.core.method import SOURCES_ONLY
 from tdgbench.figures import over_time
@@ -9,6 +9,7 @@ from tdgbench.figures.lineup import Lineup
 from tdgbench.figures.pareto import pareto
 from tdgbench.records.schema import board_words
 from tdgbench.reports import cells
+from tdgbench.reports.page_figures import figure_tags
 from tdgbench.reports.ranking import contenders
 from tdgbench.reports.rows import Boards
 
@@ -21,14 +22,15 @@ OF_RECORDS = {
 }
 
 
-def sketches(names: Sequence[str], boards: Boards) -> Iterator[Sketch]:
-    """These figures, for each board that suits them."""
+def sketches(
+    names: Sequence[str], boards: Boards, methods: Collection[str] | None = None
+) -> Iterator[Sketch]:
+    """These figures, for each board that suits them; of all its methods, or of some."""
     for board, rows in boards.items():
-        lineup = Lineup(contenders(rows))
+        lineup = Lineup([r for r in contenders(rows) if not methods or r.key.method in methods])
         for name in names if lineup.rows else ():
             if analysis := OF_RECORDS[name](lineup):
-                usual = (SOURCES_ONLY, "accuracy")
-                unusual = [word for word in (board.track, lineup.metric) if word not in usual]
-                stem = "-".join([name, *board_words(board), *unusual]).replace("=", "-")
+                words = [*board_words(board), board.track, lineup.metric, *sorted(methods or ())]
+                words = [word for word in words if word not in (SOURCES_ONLY, "accuracy")]
                 title = f"{cells.data_name(board)}: {name}; {cells.terms(board, '')}"
-                yield Sketch(name, analysis, board.dataset, title, stem)
+                yield Sketch(name, analysis, board.dataset, title, words, figure_tags(board, rows))

@@ -46,9 +46,9 @@ def age(lineup: Lineup) -> Analysis | None:
         lineup.draw_lines(single, table, "age", "score")
         lineup.draw_lines(running, table, "age", "mean_up_to_age")
         targets = "the same targets at each age" if alike else "each age on its own targets"
-        single.set(xlabel="periods since the last source", ylabel=f"{lineup.metric}, %")
+        single.set(xlabel="age: domains since the last source", ylabel=f"{lineup.metric}, %")
         single.set_title(targets)
-        running.set(xlabel="periods before retraining", title="the mean over a model's life")
+        running.set(xlabel="age at retraining", title="the mean over a model's life")
         lineup.add_legend(running)
 
     return Analysis(table, _first_and_last(lineup, table, "score"), draw)
@@ -58,7 +58,7 @@ def horizon(lineup: Lineup) -> Analysis | None:
     scores = _with_ages(lineup)
     if scores is None or scores.window.nunique() > 1:
         return None
-    table = _by_age(scores)
+    table = _by_age(scores.assign(age=scores.age - scores.age.min() + 1))  # a gap is no horizon
 
     def draw(figure: Figure) -> None:
         running, single = panels(figure, 1, 2)[0]

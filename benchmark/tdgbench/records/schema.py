@@ -108,6 +108,7 @@ class Record(Outcome):
     settings: Settings
     trials: NotRequired[int]
     tuned: NotRequired[Settings]
+    tuned_with: NotRequired[Settings]
     citation: str
     caveat: NotRequired[str]
     labelled_sources: NotRequired[str]
@@ -159,6 +160,7 @@ def is_sound(record: Record) -> bool:
         and _has_types(record, _TYPES[record["status"]])
         and isinstance(record.get("trials", 0), int)
         and isinstance(record.get("tuned", {}), dict)
+        and isinstance(record.get("tuned_with", {}), dict)
         and record["board"].keys() == _OF_A_BOARD
         and _has_types(record["board"], Board.__annotations__)
         and str(record["window"]) in record["windows"]

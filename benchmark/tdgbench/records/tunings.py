@@ -12,6 +12,7 @@ from tdgbench.records.schema import Board, board_words
 from tdgbench.records.store import RecordStore, file_name
 
 FORMAT = 1
+USUAL_SCORING = {"seeds": 1, "metric": "accuracy"}
 
 
 class Trial(TypedDict):
@@ -21,6 +22,11 @@ class Trial(TypedDict):
     settings: Settings
     score: float | None
     reason: NotRequired[str]
+    declined: NotRequired[bool]  # the method does not apply; otherwise it failed
+
+
+def has_failed(trial: Trial) -> bool:
+    return trial["score"] is None and not trial.get("declined")
 
 
 @dataclass
@@ -46,6 +52,18 @@ class Tuning:
     @property
     def settings(self) -> Settings:
         return self.best["settings"] if self.best else {}
+
+    @property
+    def scoring(self) -> Settings:
+        """The options of `tune` that were not the usual."""
+        given = {name: self.terms.get(name, usual) for name, usual in USUAL_SCORING.items()}
+        return {name: value for name, value in given.items() if value != USUAL_SCORING[name]}
+
+    @property
+    def stands(self) -> bool:
+        """It has a best trial; or the method declined them all, and so keeps its defaults."""
+        declined = [trial.get("declined", False) for trial in self.counted]
+        return bool(self.best or (declined and all(declined)))
 
 
 def tuning_path(store: RecordStore, board: Board, method: str) -> Path:

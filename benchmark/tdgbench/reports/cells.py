@@ -14,13 +14,14 @@ _MARKS = [
     ("≈", "near_best", f"The best, or cannot be told from it {_LEVEL}."),
     ("↑", "beats_erm", f"Beats ERM {_LEVEL}."),
     ("†", "provisional", "Provisional: fewer seeds or tuning trials than is usual on its board."),
+    ("+", "tuned_more", "Has an advantage: more tuning trials than is usual on its board."),
     ("←", "among_baselines", "Run in this folder; the other rows come with the package."),
     ("‡", "own_budget", "Trains outside the shared trainer, and sets its own budget."),
     ("§", "reference", "Sources-only, for reference: it sees no target input."),
     ("¶", "first_labels_only", "Has the labels of the first domain alone."),
     ("°", "caveat", ""),
 ]
-OF_A_SCORE, OF_A_METHOD = "≈↑†←", "‡§¶°"
+OF_A_SCORE, OF_A_METHOD = "≈↑†+←", "‡§¶°"
 _EVERY_MARK = OF_A_SCORE + OF_A_METHOD
 
 

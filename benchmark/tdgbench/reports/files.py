@@ -11,6 +11,7 @@ from tdgbench.records.timings import read_timings, timing_files
 from tdgbench.reports.documents import markdown_page, page, tex_document
 from tdgbench.reports.frames import csv_text, leaderboard_frame, scores_text
 from tdgbench.reports.page import web_page
+from tdgbench.reports.rows import Boards
 from tdgbench.reports.standings import Standings, read_standings
 from tdgbench.reports.styles import MARKDOWN, TEX
 from tdgbench.reports.timing import timing_frame, timing_sections
@@ -43,8 +44,18 @@ def rewrite_reports(
         _replace(store.results / "scores.csv", scores_text(own))
         _replace(store.results / "leaderboard.md", markdown_page(shown))
         _replace(store.results / "leaderboard.tex", tex_document(shown))
-        _replace(store.results / "index.html", web_page(shown, metric, store.results / "figures"))
+        _write_page(store, shown, metric)
     return standings
+
+
+def rewrite_page(store: RecordStore, baselines: bool) -> None:
+    """Only `index.html`, so that the other reports keep the metric by which they were ranked."""
+    with store.writing(), _no_garbage_collection():
+        _write_page(store, read_standings(store, "accuracy", baselines).shown, "accuracy")
+
+
+def _write_page(store: RecordStore, boards: Boards, metric: str) -> None:
+    _replace(store.results / "index.html", web_page(boards, metric, store.results / "figures"))
 
 
 def rewrite_timing_reports(store: RecordStore) -> None:

@@ -11,12 +11,11 @@ from string import Template
 
 from tdgbench.core.method import SOURCES_ONLY
 from tdgbench.core.settings import settings_text
-from tdgbench.figures.captions import caption_of
 from tdgbench.records.metrics import METRICS
 from tdgbench.records.schema import Board, RowKey
-from tdgbench.records.store import file_name
 from tdgbench.reports import cells, recipes
 from tdgbench.reports.overall import groups, overall_section
+from tdgbench.reports.page_figures import attributes, choices, figure_elements
 from tdgbench.reports.ranking import contenders
 from tdgbench.reports.rows import Boards, Row, rescored
 from tdgbench.reports.styles import Named, OnRequest, Style
@@ -74,7 +73,7 @@ def web_page(boards: Boards, metric: str, figures: Path) -> str:
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         views="\n".join(views),
-        figures="\n".join(_figures(boards, figures, style)),
+        figures="\n".join(figure_elements(boards, figures)),
         # Escaped, so that no text can end the element.
         facts=json.dumps(list(map(_facts, described)), indent=0).replace("<", "\\u003c"),
     )
@@ -83,9 +82,8 @@ def web_page(boards: Boards, metric: str, figures: Path) -> str:
 def _views(boards: Boards, metric: str, style: Style) -> Iterator[str]:
     """The sections among which the reader chooses."""
 
-    def view(content: str, **choices: str) -> str:
-        marks = " ".join(f'data-{name}="{style.text(text)}"' for name, text in choices.items())
-        return f'<section {marks} data-metric="{metric}" hidden>\n{content}\n</section>'
+    def view(content: str, **chosen: str) -> str:
+        return f"<section {attributes(chosen | {'metric': metric})} hidden>\n{content}\n</section>"
 
     for group in groups(boards):
         section = overall_section(group, style)
@@ -96,9 +94,7 @@ def _views(boards: Boards, metric: str, style: Style) -> Iterator[str]:
         b: joined.get(b, rows) for b, rows in boards.items() if b in joined or contenders(rows)
     }
     for board in sorted(shown, key=lambda board: _order(board, list(boards))):
-        terms = ", ".join(filter(None, [cells.terms(board._replace(track=""), ""), board.cut]))
-        section = board_section(board, shown[board], style)
-        yield view(section, dataset=board.dataset, track=board.track, terms=terms)
+        yield view(board_section(board, shown[board], style), **choices(board))
 
 
 def _order(board: Board, boards: list[Board]) -> tuple:
@@ -109,7 +105,7 @@ def _order(board: Board, boards: list[Board]) -> tuple:
 
 def _facts(row: Row) -> dict[str, str]:
     record = recipes.newest(row.fits)
-    tune = [recipes.tune_command([record], row.trials)] if row.trials else []
+    tune = [recipes.tune_command([record], record)] if row.trials else []
     return {
         "method": cells.name(row),
         "board": cells.board_title(row.key.board, ""),
@@ -119,16 +115,3 @@ def _facts(row: Row) -> dict[str, str]:
         "tuning": recipes.tuning_text(record),
         "command": "\n".join([*tune, recipes.run_command(row.fits)]),
     }
-
-
-def _figures(boards: Boards, folder: Path, style: Style) -> Iterator[str]:
-    """What `plot` has drawn for these data sets."""
-    for dataset in dict.fromkeys(board.dataset for board in boards):
-        for path in sorted((folder / file_name(dataset)).glob("*.png")):
-            if caption := caption_of(path.stem):
-                picture = base64.b64encode(path.read_bytes()).decode()
-                yield (
-                    f'<figure data-dataset="{style.text(dataset)}" hidden>'
-                    f'<img alt="{style.text(path.stem)}" src="data:image/png;base64,{picture}">'
-                    f"<figcaption>{style.text(caption)}</figcaption></figure>"
-                )

@@ -19,7 +19,8 @@ def ranked(boards: Boards) -> Boards:
     """Set each row's rank and marks. Both tracks of a task are compared with the one ERM."""
     for board, rows in boards.items():
         for row in rows:
-            row.rank, row.provisional, row.near_best, row.beats_erm = None, False, False, False
+            row.rank = None
+            row.provisional = row.tuned_more = row.near_best = row.beats_erm = False
         if rivals := contenders(rows):
             _rank(rivals)
             _mark_the_best(rivals)
@@ -62,7 +63,7 @@ def _rank(rivals: list[Row]) -> None:
     provisional = [row.seeds < seeds or row.trials < trials for row in rivals]
     places = ranks(list(map(score, rivals)), provisional)
     for row, unsure, place in zip(rivals, provisional, places, strict=True):
-        row.provisional, row.rank = unsure, place
+        row.provisional, row.tuned_more, row.rank = unsure, row.trials > trials, place
 
 
 def _mark_the_best(rivals: list[Row]) -> None:

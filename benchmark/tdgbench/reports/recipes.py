@@ -34,9 +34,10 @@ def run_command(records: Sequence[Record], every_window: bool = False) -> str:
     return shlex.join([*_words("run", [last], options), *assignments])
 
 
-def tune_command(records: Sequence[Record], trials: int, **options: Any) -> str:
-    """The command that tunes the methods of these records, all of one board."""
-    return shlex.join(_words("tune", records, {"trials": trials, **options}))
+def tune_command(records: Sequence[Record], like: Record, **options: Any) -> str:
+    """The command that gives the methods of these records, all of one board, another's search."""
+    search = {"trials": like["trials"], **like.get("tuned_with", {})}
+    return shlex.join(_words("tune", records, search | options))
 
 
 def _method_argument(record: Record) -> str:

@@ -50,6 +50,7 @@ class Row:
     reference: bool = False  # shown on the board of the other track
     rank: int | None = None
     provisional: bool = False
+    tuned_more: bool = False
     near_best: bool = False
     beats_erm: bool = False
     among_baselines: bool = False  # the user's own, on a board with the package's rows

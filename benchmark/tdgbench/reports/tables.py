@@ -43,6 +43,8 @@ def board_section(board: Board, rows: list[Row], style: Style) -> str:
     notes = [*cells.legend(rows), *theirs.notes]
     if len(rivals := contenders(ranked)) > 2 and all(row.near_best for row in rivals):
         notes.append("No method can be told from the best: more targets or seeds would be needed.")
+    if len(rivals) > 1 and any(cells.name(row) == "erm" and not row.ood_avg for row in rows):
+        notes.append("ERM has no score here, so no row can be marked as beating it.")
     if caveat := max((row.timing_caveat for row in rows), key=len):
         notes.append(f"* These times come from {caveat}. To compare methods, use: tdgbench time")
     notes += [*_reasons(rows), *_findings(rows), *_data_notes(rows)]

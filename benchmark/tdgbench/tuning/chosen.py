@@ -31,7 +31,8 @@ def tuned_settings(store: RecordStore, task: Task, method: MethodEntry) -> Tuned
         path = tuning_path(layer, board, method.name)
         tuning = read_tuning(path)
         if tuning and _holds(tuning, task, method):
-            return Tuned(tuning.settings, len(tuning.counted)) if tuning.best else UNTUNED
+            found = Tuned(tuning.settings, len(tuning.counted), tuning.scoring)
+            return found if tuning.stands else UNTUNED
         if tuning and layer is store:
             warn(f"{path} is not used: the method or the data has changed. `tune` it again.")
     return UNTUNED

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from tdgbench.core.messages import counted, say
+from tdgbench.core.messages import counted, say, warn
 from tdgbench.core.settings import Settings
 from tdgbench.engine.plan import PlannedFit, PlannedRow
 from tdgbench.engine.pool import Workers
@@ -13,7 +13,14 @@ from tdgbench.engine.task import Task
 from tdgbench.records.metrics import METRICS, mean
 from tdgbench.records.schema import Outcome
 from tdgbench.records.store import RecordStore
-from tdgbench.records.tunings import Trial, Tuning, read_tuning, tuning_path, write_tuning
+from tdgbench.records.tunings import (
+    Trial,
+    Tuning,
+    has_failed,
+    read_tuning,
+    tuning_path,
+    write_tuning,
+)
 from tdgbench.registry.methods import MethodEntry
 from tdgbench.tuning.chosen import grounds
 from tdgbench.tuning.proposals import ROUND, distributions, next_round
@@ -38,12 +45,14 @@ class Search:
         self._outcomes: dict[PlannedRow, list[Outcome]] = defaultdict(list)
 
     def resume(self, store: RecordStore) -> None:
-        """Take over the stored trials. Boards that differ only in their targets share them."""
+        """Take over stored trials, but retry failed ones. Boards with the same past share them."""
         own = tuning_path(store, self.tuning.board, self.method.name)
         for path in sorted(own.parents[1].glob(f"*/{own.name}")):
             stored = read_tuning(path)
             if stored and self._trains_alike(stored):
-                self.tuning.trials |= stored.trials
+                self.tuning.trials |= {n: t for n, t in stored.trials.items() if not has_failed(t)}
+            elif stored and path == own and stored.scoring != self.tuning.scoring:
+                warn(f"{own} holds a search with other --seeds or --metric. This one replaces it.")
 
     def _trains_alike(self, stored: Tuning) -> bool:
         # The domains are among the terms, so the protocol that chose them does not matter.
@@ -77,21 +86,22 @@ class Search:
         trial: Trial = {"number": 0, "settings": fit.row.changes, "score": None}
         if unscored := [each for each in outcomes if each["status"] != "ok"]:
             trial["reason"] = unscored[0]["reason"]
+            if unscored[0]["status"] == "not-applicable":
+                trial["declined"] = True
         else:
             scores = (target for each in outcomes for target in each["targets"])
             score = mean(map(METRICS[self._metric], scores))
             trial["score"] = None if score is None else round(score, 4)
+            if score is None:
+                trial["reason"] = f"{self._metric} is undefined on the held-out domains"
+                trial["declined"] = True
         self._settle(trial)
 
     def end_if_hopeless(self) -> None:
-        """Give up on a method that has no score after a whole round."""
-        if self.tuning.best is None and self._outcomes:
-            outcomes = [outcome for own in self._outcomes.values() for outcome in own]
-            undefined: Outcome = {
-                "status": "not-applicable",
-                "reason": f"{self._metric} is undefined on the held-out domains",
-            }
-            self.ended = next((each for each in outcomes if each["status"] != "ok"), undefined)
+        """Give up on a method that has only failed in a whole round."""
+        if not self.tuning.stands:
+            reason = next(filter(has_failed, self.tuning.counted))["reason"]
+            self.ended = {"status": "failed", "reason": reason}
 
     def _settle(self, result: Trial) -> None:
         """Give this result to every proposed trial with the same settings."""
@@ -137,5 +147,5 @@ def _train(
 
 
 def _save(search: Search, store: RecordStore) -> None:
-    if search.tuning.best:
+    if search.tuning.stands:
         write_tuning(store, search.tuning)

@@ -16,7 +16,7 @@ function show(wanted) {
   }
   for (const section of sections) section.hidden = !left.includes(section);
   for (const figure of document.querySelectorAll("figure")) {
-    figure.hidden = figure.dataset.dataset !== form.elements.dataset.value;
+    figure.hidden = Object.entries(figure.dataset).some(([name, value]) => form.elements[name].value !== value);
   }
   form.elements.paper.checked = wanted.has("paper");
   form.elements.paper.disabled = !left.some((section) => section.querySelector(".paper"));

@@ -1,0 +1,72 @@
+"""The figures on the web page. A figure of records says in its PNG which ones it was drawn from."""
+
+import base64
+import hashlib
+from collections.abc import Iterator
+from html import escape
+from pathlib import Path
+
+from PIL import Image
+
+from tdgbench.figures.captions import CAPTIONS, figure_name
+from tdgbench.records.schema import Board
+from tdgbench.records.store import file_name
+from tdgbench.reports import cells
+from tdgbench.reports.ranking import contenders
+from tdgbench.reports.rows import Boards, Row
+
+_OUTDATED = " Its board has changed since it was drawn: run tdgbench plot again."
+
+
+def choices(board: Board) -> dict[str, str]:
+    """What a reader chooses on the page to see this board."""
+    terms = ", ".join(filter(None, [cells.terms(board._replace(track=""), ""), board.cut]))
+    return {"dataset": board.dataset, "track": board.track, "terms": terms}
+
+
+def attributes(chosen: dict[str, str]) -> str:
+    return " ".join(f'data-{name}="{escape(text)}"' for name, text in chosen.items())
+
+
+def figure_tags(board: Board, rows: list[Row]) -> dict[str, str]:
+    fits = sorted(fit["finished"] for row in contenders(rows) for fit in row.fits)
+    return {"Board": _digest(tuple(board)), "Fits": _digest(fits)}
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
+
+
+def figure_elements(boards: Boards, folder: Path) -> Iterator[str]:
+    """A figure of records goes with its board, and any other with its data set."""
+    current = {board: figure_tags(board, rows) for board, rows in boards.items()}
+    tagged = {tags["Board"]: board for board, tags in current.items()}
+    for dataset in dict.fromkeys(board.dataset for board in boards):
+        paths = sorted((folder / file_name(dataset)).glob("*.png"))
+        for name, caption in CAPTIONS.items():
+            for path in (path for path in paths if figure_name(path.stem) == name):
+                tags = _tags_in(path)
+                board = tagged.get(tags.get("Board", ""))
+                if board:
+                    outdated = tags.get("Fits") != current[board]["Fits"]
+                    yield _element(path, choices(board), caption + _OUTDATED * outdated)
+                elif tags and "Board" not in tags:
+                    yield _element(path, {"dataset": dataset}, caption)
+
+
+def _tags_in(path: Path) -> dict:
+    """None at all for a file that a stopped `plot` left unreadable."""
+    try:
+        with Image.open(path) as picture:
+            return picture.info
+    except OSError:
+        return {}
+
+
+def _element(path: Path, chosen: dict[str, str], caption: str) -> str:
+    picture = base64.b64encode(path.read_bytes()).decode()
+    return (
+        f"<figure {attributes(chosen)} hidden>"
+        f'<img alt="{escape(path.stem)}" src="data:image/png;base64,{picture}">'
+        f"<figcaption>{escape(caption)}</figcaption></figure>"
+    )
