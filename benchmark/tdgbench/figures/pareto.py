@@ -11,7 +11,7 @@ from tdgbench.figures.lineup import Lineup
 from tdgbench.reports.ranking import score
 
 _LEAST_SECONDS = 0.001  # the axis is logarithmic
-_LABEL_PLACES = [(5, 3), (5, -10), (-5, 3), (-5, -10), (5, 14), (-5, 14), (5, -21), (-5, -21)]
+_LABEL_PLACES = [(right, up) for up in (3, -10, 14, -21, 25, -32, 36, -43) for right in (6, -6)]
 
 
 def pareto(lineup: Lineup) -> Analysis | None:
@@ -49,14 +49,17 @@ def pareto(lineup: Lineup) -> Analysis | None:
 
 
 def _label(axes: Axes, points: pd.DataFrame, colours: dict[str, str]) -> None:
-    """Give each name the first place beside its point that no other has taken."""
+    """Give each name the nearest place by its point that covers no point and no other name."""
     axes.figure.draw_without_rendering()  # type: ignore[union-attr]
-    taken: list = []
+    dots = [line for line in axes.lines if line.get_marker() == "o"]
+    taken = [dot.get_window_extent() for dot in dots]
     for method, seconds, value, _ in points.itertuples(index=False):
-        label = axes.annotate(method, (seconds, value), (0, 0), textcoords="offset points")
-        label.set_color(colours[method])
+        point, colour = (seconds, value), colours[method]
+        label = axes.annotate(method, point, (0, 0), textcoords="offset points", color=colour)
         for right, up in _LABEL_PLACES:
             label.set(position=(right, up), horizontalalignment="left" if right > 0 else "right")
             if not label.get_window_extent().count_overlaps(taken):
                 break
         taken.append(label.get_window_extent())
+        thread = {"arrowstyle": "-", "color": colour, "linewidth": 0.5, "shrinkA": 0}
+        axes.annotate("", point, (right, up + 3), textcoords="offset points", arrowprops=thread)
