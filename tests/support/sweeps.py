@@ -1,6 +1,7 @@
 """A small sweep, and ways to watch and compare runs of it."""
 
 import json
+import signal
 import subprocess
 import sys
 import time
@@ -18,7 +19,12 @@ FLAGS = [word for name, value in TERMS.items() for word in (f"--{name}", str(val
 def started(*arguments, cwd):
     command = [sys.executable, str(ROOT / "run_benchmark.py"), *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen(command, cwd=cwd, text=True, **pipes)
+    # A suite started in the background ignores Ctrl-C, and its children would inherit that.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return subprocess.Popen(command, cwd=cwd, text=True, **pipes)
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def until(condition, seconds=120):
