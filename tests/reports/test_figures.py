@@ -1,11 +1,14 @@
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 import tdgbench
 from support.files import method_file
-from support.records import BOARD, seed_records
+from support.records import BOARD, rows_of, seed_records
 from support.reports import saved
 from tdgbench import UsageError
+from tdgbench.figures.lineup import Lineup
+from tdgbench.figures.pareto import pareto
 
 EVAL_S = BOARD._replace(protocol="eval-s", horizon=3)
 
@@ -51,6 +54,15 @@ def test_a_figure_of_some_methods_replaces_neither_the_boards_nor_its_ranks(resu
 
 def test_the_front_leaves_out_what_is_both_slower_and_worse(results):
     assert list(table("pareto", results).query("on_front")["method"]) == ["quick", "ageing"]
+
+
+@pytest.mark.parametrize("times", [(31, 31), (31, 38), (31, 70), (1.4, 12), (0, 0.3), (0, 9000)])
+def test_the_time_axis_can_be_read_however_near_or_far_the_times_are(times):
+    fits = [seed_records(f"m{i}", [[50 + i]], train_seconds=t)[0] for i, t in enumerate(times)]
+    pareto(Lineup(list(rows_of(fits).values()))).draw(figure := Figure())
+    low, high = figure.axes[0].get_xlim()
+    labels = [float(label.get_text()) for label in figure.axes[0].get_xticklabels()]
+    assert 2 <= sum(low <= seconds <= high for seconds in labels) <= 12
 
 
 def test_ages_are_compared_on_the_same_targets(results):

@@ -5,6 +5,7 @@ from statistics import median
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from tdgbench.figures.canvas import Analysis
 from tdgbench.figures.lineup import Lineup
@@ -40,12 +41,19 @@ def pareto(lineup: Lineup) -> Analysis | None:
             axes.plot(seconds, value, "o", color=colours.get(method, "0.8"), zorder=layer)
         axes.set(xscale="log", ylabel=f"OOD_Avg, {lineup.metric} in %")
         axes.set_xlabel("median seconds for a fit" + f", from {caveat}" * bool(caveat))
-        axes.xaxis.set_major_formatter("{x:g}")
-        axes.tick_params(which="minor", labelbottom=False)
         axes.margins(0.1)
+        _mark_seconds(axes)
         _label(axes, points[points.on_front | points.method.isin(lineup.named)], colours)
 
     return Analysis(table, table[table.on_front].drop(columns="on_front"), draw)
+
+
+def _mark_seconds(axes: Axes) -> None:
+    low, high = axes.get_xlim()
+    if high / low < 1000:  # so short an axis may hold no power of ten
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.tick_params(which="minor", labelbottom=False)
 
 
 def _label(axes: Axes, points: pd.DataFrame, colours: dict[str, str]) -> None:
