@@ -80,6 +80,21 @@ def test_a_time_of_other_code_is_marked_stale(tmp_path):
     assert pd.read_csv(path.with_suffix(".csv"))["ratio_to_erm"].isna().all()
 
 
+@pytest.mark.parametrize(
+    ("fits_busy", "timing_busy", "seconds"), [(True, False, 2), (True, True, 9), (False, False, 9)]
+)
+def test_an_estimate_rests_on_what_was_measured_undisturbed(
+    tmp_path, fits_busy, timing_busy, seconds
+):
+    timed("erm", tmp_path)
+    tdgbench.run("erm", "circle-hard", seeds=1, results=tmp_path, **TERMS)
+    (timings,), (fits,) = tmp_path.glob("timing/*.jsonl"), tmp_path.glob("records/*/erm.jsonl")
+    edit_records(timings, lambda timing: timing.update(fit_seconds=2, busy=timing_busy))
+    edit_records(fits, lambda fit: fit.update(train_seconds=9, predict_seconds=0, busy=fits_busy))
+    plan = tdgbench.run("erm", "circle-hard", seeds=2, results=tmp_path, dry_run=True, **TERMS)
+    assert (plan["seconds"] / plan["fits_to_train"]).item() == seconds
+
+
 def test_peak_memory_is_each_methods_own(tmp_path):
     hungry = method_file(tmp_path / "hungry.py", fit="torch.ones(50_000_000)")
     peaks = timed([hungry, "majority"], tmp_path)["peak_memory_mb"]

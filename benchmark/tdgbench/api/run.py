@@ -142,7 +142,8 @@ def run(
 
 def _recorded_seconds(plan: Plan, store: RecordStore, own: list[Record]) -> RecordedSeconds:
     shipped, names = layer_under(store), {entry.key.board.dataset for entry in plan.entries}
-    return RecordedSeconds(*(shipped.read(name) for name in names if shipped), own)
+    under = [(shipped, [fit for name in names for fit in shipped.read(name)])] if shipped else []
+    return RecordedSeconds(*under, (store, own))
 
 
 def _describe(plan: Plan, recorded: RecordedSeconds, show: bool) -> pd.DataFrame:

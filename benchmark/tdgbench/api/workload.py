@@ -47,7 +47,7 @@ class Workload(NamedTuple):
 def workload(method: MethodInfo, store: RecordStore, due: Sequence[Demand]) -> Workload:
     """A trial is counted as a whole fit."""
     records = store.read()
-    recorded = RecordedSeconds(records)
+    recorded = RecordedSeconds((store, records))
     tried = {Board(**record["board"]) for record in records if record["method"] == method.name}
     ratio = _times_erm(method, recorded, tried)
     fits, trials, seconds, costs = 0, (0, 0), (0.0, 0.0), {}

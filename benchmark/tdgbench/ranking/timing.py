@@ -2,17 +2,18 @@
 
 import csv
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from statistics import fmean, median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from tdgbench.records.currency import is_outdated, shipped_fingerprints
 from tdgbench.records.schema import Board, EntryKey, Record
-from tdgbench.records.timings import Timing
+from tdgbench.records.store import RecordStore
+from tdgbench.records.timings import Timing, read_timings, timing_files
 
 TASK = [*(name for name in Board._fields if name not in ("track", "n_windows")), "window"]
 _MEDIANS = ["fit_seconds", "warm_up_seconds", "latency_ms", "predicted_rows_per_second"]
@@ -134,16 +135,27 @@ def _paper_seconds() -> dict[tuple[str, str], float]:
 
 
 class RecordedSeconds:
-    """What a fit took in the records, stale ones too. Later `layers` count before earlier ones."""
+    """What a fit took in the records, stale ones too. Later `layers` count before earlier ones.
 
-    def __init__(self, *layers: Iterable[Record]) -> None:
+    Fits that shared their machine can be several times too slow, so what `time` measured on an
+    idle one stands in for them.
+    """
+
+    def __init__(self, *layers: tuple[RecordStore, Iterable[Record]]) -> None:
         self._means: dict[tuple[Board, str], float] = {}
-        for records in layers:
-            seconds = defaultdict(list)
-            for record in (each for each in records if each["status"] == "ok"):
-                key = task_of(Board(**record["board"])), record["method"]
-                seconds[key].append(record["train_seconds"] + record.get("predict_seconds", 0))
-            self._means |= {key: fmean(own) for key, own in seconds.items()}
+        for store, records in layers:
+            fits = [record for record in records if record["status"] == "ok"]
+            timings = [timing for path in timing_files(store) for timing in read_timings(path)]
+            self._take_means(fits, "train_seconds")
+            self._take_means(_undisturbed(timings), "fit_seconds")
+            self._take_means(_undisturbed(fits), "train_seconds")
+
+    def _take_means(self, lines: Iterable[Mapping[str, Any]], training: str) -> None:
+        seconds = defaultdict(list)
+        for line in lines:
+            key = task_of(Board(**line["board"])), line["method"]
+            seconds[key].append(line[training] + line.get("predict_seconds", 0))
+        self._means |= {key: fmean(own) for key, own in seconds.items()}
 
     def of_a_fit(self, board: Board, method: str) -> tuple[float | None, str]:
         """With whose time that is: the method's own, or else ERM's, which is a floor."""
@@ -151,6 +163,10 @@ class RecordedSeconds:
             if (task_of(board), name) in self._means:
                 return self._means[task_of(board), name], name
         return None, ""
+
+
+def _undisturbed(lines: Iterable[Mapping[str, Any]]) -> Iterator[Mapping[str, Any]]:
+    return (line for line in lines if line["status"] == "ok" and not line.get("busy", True))
 
 
 def task_of(board: Board) -> Board:
