@@ -11,10 +11,13 @@ failed=0
 TABLE_2=erm,ld,ft,dann,cdann,g2dm,coral,groupdro,mixup,irm,selfreg,fish,ewc,cida,drain,tknets,lssae,dda,airl
 CLASSIC=$TABLE_2,agem,airl-no-inv,airl-no-lstm,airl-no-trans,dpnet,erm-recent,erm-time,evos,forecast,gi
 CLASSIC+=,gradient-boosting,koodos,logistic,majority,mmd-lsae,no-adaptation,sde-edg,si,swa,tea
+RECENT=lightgbm-recent,catboost,temporal-embedding,temporal-modulation,frekoo,weight-extrapolation
 ON_REAL=majority,logistic,erm,ld,ft,erm-time,lightgbm,lightgbm-time,tfidf-linear,airl,drain,hindcast
-RECENT=lightgbm-recent,catboost,tabm,temporal-embedding,temporal-modulation,frekoo,weight-extrapolation,ddg-da
+ON_REAL+=,$RECENT,erm-recent,swa,mixup,groupdro,irm
 ADAPTING=darn,direct,direct-lstm,eaml,goat,gradual,gradual-all,gradual-lstm
 ADAPTING+=,mdan-dynamic,mdan-last-two,mdan-maxmin,self-training,erm,fish,ft,ld,no-adaptation
+CLASSIFICATIONS=bank-marketing,camel-commits,covid-tests,flights,gss-party,hotel-bookings,rain-australia,shelter
+TABLES=$CLASSIFICATIONS,bike-sharing,fuel-economy,mlb-salaries,seattle-sales,victoria-demand
 
 bench() {
     tdgbench "$@" ${passed_on[@]+"${passed_on[@]}"} || failed=1
@@ -34,11 +37,13 @@ on_the_suite() {
 
 bench run --methods erm --datasets real --seeds 6
 on_the_suite --methods $ON_REAL --datasets real
-on_the_suite --methods $RECENT --datasets fuel-economy
+on_the_suite --methods tabm,ddg-da,coral,dann,ewc --datasets $TABLES
+on_the_suite --methods gradient-boosting,no-adaptation,agem,si,tea,cida,tknets,fish --datasets $CLASSIFICATIONS
 
 for data in circle-hard circle; do
     tuned_run 8 5 --methods $CLASSIC --datasets $data
 done
+tuned_run 8 5 --methods $RECENT,tabm,ddg-da,lightgbm,lightgbm-time,hindcast --datasets circle-hard
 for data in gas-sensor weather power-supply electricity; do
     tuned_run 8 3 --methods $CLASSIC --datasets $data
 done
@@ -50,8 +55,6 @@ bench run --protocol leave-one-out --methods erm,dann --datasets rmnist-0-60 --s
 tuned_run 8 5 --protocol eval-s --methods $CLASSIC --datasets circle-hard,circle
 bench run --budget paper --methods erm,airl,airl-no-inv,airl-no-lstm,airl-no-trans --datasets circle-hard
 
-TABLES=bank-marketing,camel-commits,covid-tests,flights,gss-party,hotel-bookings,rain-australia,shelter
-TABLES+=,bike-sharing,fuel-economy,mlb-salaries,seattle-sales,victoria-demand
 bench run --methods hindcast --set rehearsal=random --datasets $TABLES --seeds 1
 # tests/benchmarks/hindcast_control.py and hindcast_drifts.py make the two hindcast-*.jsonl files.
 stream=(--protocol stream --seeds 1)
