@@ -138,3 +138,15 @@ def test_interrupted_halfway_it_resumes(tmp_path, monkeypatch):
     assert len(calls) <= needed - needed // 3
     assert resumed.ages.equals(whole.ages) and resumed.retrain == whole.retrain
     assert advice("halves").method == whole.method and not calls
+
+
+def test_a_failed_fit_for_reliance_costs_only_that_answer_and_is_tried_again(
+    advise, monkeypatch, capsys
+):
+    table = monthly("plain", 0, months=8, rows=100)
+    with monkeypatch.context() as patch:
+        patch.setattr("tdgbench.model.reliance.reliance", lambda *_: 1 / 0)
+        advice = advise(table)
+    assert advice.method == "logistic" and advice.reliance.empty
+    assert "ZeroDivisionError" in capsys.readouterr().err
+    assert not advise(table).reliance.empty

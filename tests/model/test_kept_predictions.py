@@ -80,11 +80,12 @@ def test_they_follow_a_file_that_the_method_reads(here):
 
 
 @pytest.mark.parametrize(("higher", "first"), [(True, "logistic"), (False, "majority")])
-def test_a_users_metric_ranks_with_no_training(here, monkeypatch, higher, first):
+def test_a_users_metric_ranks_with_no_training(here, monkeypatch, capsys, higher, first):
     run()
     forbid_training(monkeypatch)
     mine = write(here / "share.py", SHARE_OF_YES.format(higher))
-    board = tdgbench.leaderboard(metric=mine).set_index("method")
+    board = tdgbench.leaderboard(metric=mine, show=True).set_index("method")
+    assert "undefined" not in capsys.readouterr().out
     assert board.index[0] == first and set(board["metric"]) == {"share.py"}
     rows = [tdgbench.predictions("logistic", "t.csv", window=at, **TERMS) for at in (3, 4)]
     shares = [(own["predicted"] == "yes").groupby(own["position"]).mean() for own in rows]

@@ -65,6 +65,30 @@ def test_na_as_a_class_and_a_category(given):
         assert frame["region"].value_counts().to_dict() == {"na": 32, "za": 32}
 
 
+def test_na_beside_other_gaps_is_a_code_in_training_and_in_new_rows(given):
+    frame = SALES.assign(region=["ZA", "NA", None] * 32)
+    table = read(given(frame))
+    assert table.inputs.frame["region"].value_counts().to_dict() == {"na": 32, "za": 32}
+    assert read_new_rows(given(frame[:2]), table.layout).features["region"].tolist() == ["za", "na"]
+
+
+def test_na_as_the_only_gap_among_codes_reads_as_empty_cells_do(given):
+    with_na = read(given(SALES.assign(region=["ZA", "NA", "US"] * 32)))
+    assert with_na.digests == read(given(SALES.assign(region=["ZA", None, "US"] * 32))).digests
+
+
+def test_a_bound_is_its_limit_and_no_gap(given):
+    bounds = {3: "<0.5", 30: "≥ 2000", 60: "1500+", 61: ">=1999.5"}
+    bounded = given(with_cells(SALES, "price", bounds))
+    clean = with_cells(SALES, "price", dict(zip(bounds, [0.5, 2000, 1500, 1999.5], strict=True)))
+    table = read(bounded)
+    (notice,) = table.notices
+    assert "limit in 4 rows, such as '<0.5'" in notice
+    assert table.digests == read(clean).digests
+    assert read_new_rows(bounded, table.layout).features["price"].tolist() == list(clean["price"])
+    assert read(bounded, missing_values="<0.5").inputs.frame["price"].isna().sum() == 1
+
+
 def test_na_among_words_and_numbers_draws_no_notice(tmp_path):
     assert read(saved(SALES, tmp_path / "a.csv", na_rep="NA")).notices == ()
 

@@ -10,6 +10,8 @@ import pandas as pd
 
 from tdgbench import __version__
 from tdgbench.advice.design import MOST_ROWS
+from tdgbench.core.errors import NotApplicable
+from tdgbench.core.messages import warn
 from tdgbench.core.metrics import Metric, mean, score_of
 from tdgbench.core.problem import Regression
 from tdgbench.core.progress import progress
@@ -17,8 +19,7 @@ from tdgbench.core.protocol import Window
 from tdgbench.data.cache import remembered
 from tdgbench.data.thinning import thinned
 from tdgbench.model.evaluate import evaluate
-from tdgbench.model.reliance import reliance
-from tdgbench.model.user_model import UserModel
+from tdgbench.model.reliance import reliance_job
 from tdgbench.plugins.methods import MethodInfo
 from tdgbench.runs.plan import UNTUNED, Plan, PlannedEntry, PlannedFit, Tuned
 from tdgbench.runs.setup import Setup
@@ -98,10 +99,16 @@ class Replay:
         fit = PlannedFit(PlannedEntry(self.sample.only(window), method, {}), window, seed=0)
 
         def measured() -> dict[str, float]:
-            model = UserModel.fitted(fit.job(self.workers.own_device), fit.sequence)
-            return reliance(model, fit.sequence, window)
+            ((_, found),) = self.workers.run([fit], reliance_job)
+            if isinstance(found, dict):
+                raise NotApplicable(found["reason"])  # so that no failure is cached
+            return dict(found)
 
-        moves = remembered("reliance", (fit.key, __version__), dict[str, float], measured)
+        try:
+            moves = remembered("reliance", (fit.key, __version__), dict[str, float], measured)
+        except NotApplicable as reason:
+            warn(f"What {method.name} leans on could not be measured: {reason}")
+            return {}
         return {name: move / (sum(moves.values()) or 1) for name, move in moves.items()}
 
     def by_period(self, tried: Mapping[Hashable, Tried]) -> pd.DataFrame:

@@ -9,11 +9,21 @@ from tdgbench.data.encoding import FrameEncoding, TableEncoding
 from tdgbench.data.sequence import DomainSequence
 from tdgbench.drift.samples import some
 from tdgbench.model.evaluate import scored_rows
+from tdgbench.model.job import Job
 from tdgbench.model.model import Model
+from tdgbench.model.outcomes import with_outcome
 
 _ROWS, _CELLS = 4_000, 2_000_000  # the most that are predicted in one trial
 # A wide table's columns are shuffled in groups, and the groups that matter most are then halved.
 _GROUPS, _HALVINGS = 48, 40
+
+
+@with_outcome
+def reliance_job(job: Job, sequence: DomainSequence) -> list[tuple[str, float]]:
+    with Model.prepared(job, sequence) as model:
+        model.fit()
+        model.calibrate()
+        return list(reliance(model, sequence, job.window).items())
 
 
 def reliance(model: Model, sequence: DomainSequence, window: Window) -> dict[str, float]:

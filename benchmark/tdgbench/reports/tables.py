@@ -94,7 +94,8 @@ def _columns(
         columns[heading("unadapted")] = lambda entry: (
             cells.with_deviation(entry.unadapted, entry.metric) if entry.unadapted else ""
         )
-    columns[heading("ID_Avg")] = partial(cells.cell, measure=lambda entry: entry.id_avg)
+    if entries[0].metric not in METRICS.own:  # predictions are kept for the targets alone
+        columns[heading("ID_Avg")] = partial(cells.cell, measure=lambda entry: entry.id_avg)
     columns["seeds"] = lambda entry: str(entry.seeds)
     if any(entry.trials for entry in entries):
         columns["trials"] = lambda entry: str(entry.trials_run)

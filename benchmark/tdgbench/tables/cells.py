@@ -22,6 +22,7 @@ CODE = "[A-Z]{2,4}"  # among such values, NA may be one too
 # These are missing among numbers, and values among other words.
 _WORDS = ("none", "nil", "missing", "unknown", "inf", "+inf", "-inf", "infinity", "-infinity")
 _PADDING = r"(\d)(?:[.,]0+|[ t]0?0:00(?::00)?)$"  # -999.0 is -999, and midnight is its date
+BOUND = r"[<>≤≥]=? ?\S*\d\S*|\S*\d ?\+"  # as in <0.5 and 100+
 _INVISIBLE = "[\x00-\x08\u200b\ufeff]"
 # A category is the same with a word processor's quotes and dashes or a full stop after it, and a
 # code whether a program saved it as 1200, 01200, 1200.0 or 1,200.
@@ -157,6 +158,15 @@ class Cells:
             )
         return self._by_row(values, np.nan)
 
+    def at_their_limits(self) -> "Cells":
+        """With each bound as its number. As a gap it would pass for a typical value."""
+        is_bound = self.spellings.str.fullmatch(BOUND) & ~self._is_mark
+        if not is_bound.any():
+            return self
+        limits = self.spellings.str.lstrip("<>≤≥= ").str.rstrip("+ ")
+        values = self.values.mask(is_bound, limits).array.take(self.codes, allow_fill=True)
+        return Cells(pd.Series(values, self.rows, name=self.name), self.marks)
+
     @cached_property
     def category_keys(self) -> pd.Series:
         """For each of the `spellings`, the category that it stands for."""
@@ -178,6 +188,9 @@ class Cells:
         codes, names = pd.factorize(self.category_keys, sort=True)
         by_row = np.where(self.missing if missing is None else missing, -1, self._by_row(codes, -1))
         return pd.Categorical.from_codes(by_row, names).remove_unused_categories()
+
+    def categories_with_na(self) -> pd.Categorical:
+        return self.categories(self.missing & ~self.matching("NA"))
 
     def texts(self) -> Any:
         """Free text, in its own letter case."""

@@ -10,7 +10,7 @@ from tdgbench.core.errors import UsageError
 from tdgbench.core.messages import counted
 from tdgbench.data.table import ColumnReading
 from tdgbench.data.text import UNSPACED
-from tdgbench.tables.cells import Cells, plain_numbers
+from tdgbench.tables.cells import BOUND, Cells, plain_numbers
 from tdgbench.tables.columns import Columns, names_a_code
 from tdgbench.tables.dates import are_dates, compact_dates
 from tdgbench.tables.options import DataOptions
@@ -39,6 +39,7 @@ class FeatureReader:
         self.notices: list[str] = []
         self.dropped: list[ColumnReading] = []
         self.text: list[str] = []
+        self.with_na: list[str] = []
         self.codes: dict[str, tuple[float, ...]] = {}
         self.units: dict[str, str] = {}
 
@@ -85,25 +86,41 @@ class FeatureReader:
             return None
         is_category = column.dtype == "category" or (is_code and not cells.has_fractions)
         if not is_category and not (first.any() and _hold_words(cells, first)):
-            if count := int(cells.text_rows.sum()):
-                self.notices.append(
-                    f"Column {name!r} holds numbers, so text counts as missing in "
-                    f"{counted(count, 'row')}, such as {cells.example(cells.text_rows)}. If they "
-                    "are codes, name it in --categorical-columns."
-                )
-            return cells
+            return self._numbers(cells)
         if _rare_share(categories := cells.categories()) > _RARE_IN_TEXT and _are_wordy(categories):
             return self._free_text(column)
         return self._categories(cells)
 
+    def _numbers(self, written: Cells) -> Cells:
+        cells = written.at_their_limits()
+        bounds = written.matching(BOUND) & cells.number_rows
+        readings = {
+            "a bound counts as its limit": bounds,
+            "text counts as missing": cells.text_rows,
+        }
+        self.notices += [
+            f"Column {cells.name!r} holds numbers, so {reading} in "
+            f"{counted(int(rows.sum()), 'row')}, such as {written.example(rows)}. If they are "
+            "codes, name it in --categorical-columns."
+            for reading, rows in readings.items()
+            if rows.any()
+        ]
+        return cells
+
     def _categories(self, cells: Cells) -> Feature:
-        if cells.may_hold_na:
-            self.notices.append(
-                f"In column {cells.name!r}, 'NA' counts as missing. If it is a value, list what is "
-                'missing with --missing-values, or give it "".'
-            )
         self.notices += cells.merged_codes()
-        return cells.categories()
+        if not cells.may_hold_na:
+            return cells.categories()
+        # Where NA is the only gap, a model tells it from the other codes, whichever it means.
+        is_code = (cells.missing & ~cells.matching("NA")).any()
+        self.notices.append(
+            f"In column {cells.name!r}, 'NA' counts as {'a code' if is_code else 'missing'}. To "
+            'say what is missing, list it in --missing-values, or give that "".'
+        )
+        if not is_code:
+            return cells.categories()
+        self.with_na.append(cells.name)
+        return cells.categories_with_na()
 
     def _free_text(self, column: pd.Series) -> Feature:
         self.text.append(str(column.name))

@@ -67,6 +67,7 @@ class Layout(Struct, frozen=True):
     usual: dict[str, Usual] = {}
     kept_columns: tuple[str, ...] = ()
     local_clock: bool = False  # `date_features` are of the dates as written, and not in UTC
+    with_na: tuple[str, ...] = ()  # the columns in which NA is a code, as for Namibia
 
     def in_own_units(self, labels: np.ndarray) -> np.ndarray:
         """Undoes any `label_transform`."""

@@ -101,7 +101,9 @@ def _read(raw: RawTable, layout: Layout, given: pd.DataFrame) -> NewRows:
     refuse_text(written)
     for name, kind in layout.features.items():
         if kind == "category":
-            features[name] = Cells(own[name], marks, name in layout.exact_columns).categories()
+            cells = Cells(own[name], marks, name in layout.exact_columns)
+            has_na = name in layout.with_na
+            features[name] = cells.categories_with_na() if has_na else cells.categories()
         elif kind == "text":
             features[name] = Cells(own[name], marks).texts()
         elif name in layout.usual:
@@ -144,6 +146,9 @@ def numbers_in(
     marks = layout.missing_values
     numbers = {name: plain_numbers(own, marks, raw.decimal) for name, own in columns.items()}
     written = {name: Cells(columns[name], marks) for name in columns if numbers[name] is None}
+    written |= {
+        name: own.at_their_limits() for name, own in written.items() if name in layout.features
+    }
     # Rows with another separator came from another program, whose decimal mark may differ too.
     usual_mark = layout.decimal if raw.separator == layout.separator else None
     try:

@@ -151,6 +151,7 @@ class _Reader:
             },
             options.keep_columns,
             local_clock=True,
+            with_na=tuple(reader.with_na),
         )
         return sequence
 
