@@ -56,6 +56,12 @@ def no_replay(monkeypatch):
     monkeypatch.setattr("tdgbench.model.final.replay", lambda *_: None)
 
 
+@pytest.fixture
+def no_costs(monkeypatch):
+    """Spare `run` the fit of ERM that it adds to compare costs with."""
+    monkeypatch.setattr("tdgbench.commands.run.missing_yardsticks", lambda *_: ())
+
+
 @pytest.fixture(scope="session")
 def data_dir():
     """The folder of downloaded data sets. Without one a data test is skipped, except in CI."""

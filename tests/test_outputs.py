@@ -27,7 +27,7 @@ RUN = OPTIONS | {"horizon": 2, "seeds": 1, "budget": "smoke", "baselines": False
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch, no_workers):
+def folder(tmp_path, monkeypatch, no_workers, no_replay):
     monkeypatch.chdir(tmp_path)
     saved(SALES, tmp_path / "sales.csv")
     saved(SALES.drop(columns="sold"), tmp_path / "new.csv")

@@ -23,7 +23,7 @@ THREE, EVERY = [16, 20, 24], list(range(15, 26))
 
 
 @pytest.fixture(autouse=True)
-def thirty_periods(monkeypatch, tmp_path, no_workers):
+def thirty_periods(monkeypatch, tmp_path, no_workers, no_costs):
     x = np.random.RandomState(0).randn(30 * 20, 2)
     sequence = DomainSequence(x, x[:, 0] > 0, np.arange(len(x)) // 20)
     monkeypatch.setattr(flights, "FLIGHTS", replace(flights.FLIGHTS, load=lambda _: sequence))

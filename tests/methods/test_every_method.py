@@ -12,7 +12,7 @@ from support.drifts import blobs
 from support.fitting import make_sources
 from support.methods import for_each_method
 from tdgbench.commands.submission import gaps_in_description
-from tdgbench.core.budget import make_budget
+from tdgbench.core.budget import Budget
 from tdgbench.core.method import instantiate
 from tdgbench.core.protocol import Window
 from tdgbench.data.table import TableInputs
@@ -53,7 +53,7 @@ def test_copes_with_extreme_sequences(entry, n_sources, n_classes, may_refuse):
     if entry.name in NEED_TEXT:
         texts = pd.DataFrame({"text": [f"class {label}" for label in sequence.labels]})
         sequence.inputs = TableInputs(texts, text_columns=["text"])
-    budget = make_budget("smoke", training_rows=0, n_sources=1, images=True, paper_passes=None)
+    budget = Budget("smoke", rows=(12 if may_refuse else 36) * 128, batch_rows=128)
     window = Window(n_sources, tuple(range(1, n_sources + 1)), (n_sources + 1,), lends_target=True)
     outcome = evaluate(Job(entry.code, entry.defaults, window, 0, budget, "mlp", "cpu"), sequence)
     if outcome["status"] == "not-applicable":

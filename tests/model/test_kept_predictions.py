@@ -20,7 +20,7 @@ def metric(labels, predictions, classes):
 
 
 @pytest.fixture(autouse=True)
-def here(tmp_path, monkeypatch, no_workers):
+def here(tmp_path, monkeypatch, no_workers, no_costs):
     monkeypatch.chdir(tmp_path)
     random = np.random.RandomState(0)
     x = random.normal(size=364)

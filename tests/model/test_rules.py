@@ -45,7 +45,7 @@ class Mine(NeuralMethod):
 
 
 @pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
+def in_own_folder(tmp_path, monkeypatch, no_costs):
     monkeypatch.chdir(tmp_path)
 
 

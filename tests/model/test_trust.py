@@ -111,7 +111,7 @@ def test_an_encoders_folder_with_code_needs_trust(members):
 
 
 @pytest.mark.parametrize("backbone", ["cnn", "strided-cnn", "wide-mlp", "resnet18"])
-def test_no_shipped_backbone_needs_trust(backbone, tmp_path, monkeypatch):
+def test_no_shipped_backbone_needs_trust(backbone, tmp_path, monkeypatch, no_replay):
     monkeypatch.setattr("tdgbench.core.budget.SMOKE_UPDATES", 1)
     if backbone == "resnet18":
         pytest.importorskip("torchvision")

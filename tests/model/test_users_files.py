@@ -23,7 +23,7 @@ BY_SIGN = "return self.sign * torch.stack([-x[:, 0], x[:, 0]], 1)"
 
 
 @pytest.fixture(autouse=True)
-def here(tmp_path, monkeypatch, no_workers):
+def here(tmp_path, monkeypatch, no_workers, no_costs):
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
     table(tmp_path / "work/sales.csv", 80)

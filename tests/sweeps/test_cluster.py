@@ -4,6 +4,7 @@ import json
 import pickle
 import socket
 import sys
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -57,7 +58,8 @@ def cluster(tmp_path):
         for process in processes:
             if process.poll() is None:
                 for each in [*process.children(recursive=True), process]:
-                    each.kill()
+                    with suppress(psutil.NoSuchProcess):  # some end with their parents
+                        each.kill()
             process.wait()
 
 

@@ -185,7 +185,7 @@ def test_stale_records_stay_until_they_are_pruned(tmp_path):
 def test_no_name_leads_a_file_out_of_the_results_folder(sweep, tmp_path, name):
     results = tmp_path / "deep/results"
     options = sweep.options | {"methods": "majority", "datasets": {name: sweep.options["datasets"]}}
-    assert list(tdgbench.run(**options, results=results)["dataset"]) == [name]
+    assert list(tdgbench.run(**options | {"seeds": 1}, results=results)["dataset"]) == [name]
     paths = set(tmp_path.rglob("*.jsonl")) - {results / "current.jsonl"}
     assert {path.parents[1] for path in paths} == {results / "records", results / "timing"}
 

@@ -19,7 +19,7 @@ from tdgbench.data import cache, sentences, text
 from tdgbench.data.text import WordCoder
 from tdgbench.store.records import RecordStore
 
-pytestmark = pytest.mark.usefixtures("no_workers")
+pytestmark = pytest.mark.usefixtures("no_workers", "no_costs")
 REVIEWS = reviews().drop(columns="stars")
 TEXT = OPTIONS | {"label_column": "liked", "text_columns": "review"}
 NEW = pd.DataFrame(

@@ -100,7 +100,7 @@ def test_the_encoder_can_be_mapped_over_rows_and_differentiated_twice_by_its_inp
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["drain", "erm-time", "ewc", "swa", "tea"])
-def test_methods_that_generate_widen_or_average_the_network_can_use_it(name, tmp_path):
+def test_methods_that_generate_widen_or_average_the_network_can_use_it(name, tmp_path, no_replay):
     model = tdgbench.fit(name, blobs(), backbone="table", budget="smoke")
     model.save(tmp_path / "model.tdg")
     x = blobs().inputs.array[:6]
