@@ -27,10 +27,10 @@ if TYPE_CHECKING:
     from tdgbench.commands.models import fit as fit
     from tdgbench.commands.models import load as load
     from tdgbench.commands.models import predict as predict
-    from tdgbench.commands.models import predictions as predictions
     from tdgbench.commands.monitor import monitor as monitor
     from tdgbench.commands.new import new as new
     from tdgbench.commands.plot import plot as plot
+    from tdgbench.commands.predictions import predictions as predictions
     from tdgbench.commands.prune import prune as prune
     from tdgbench.commands.run import run as run
     from tdgbench.commands.submit import submit as submit

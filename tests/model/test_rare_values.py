@@ -77,6 +77,24 @@ def test_a_class_of_four_rows_is_neither_learnt_nor_readable(tmp_path):
         tdgbench.fit("logistic", table.assign(y=["q"] * 4 + ["p"] * 236), **OPTIONS)
 
 
+def test_nor_is_it_in_the_model_of_a_window(tmp_path):
+    table = TABLE.copy()
+    table.loc[[5, 6, 65, 66], "y"] = "leprosy"
+    path = tmp_path / "model.tdg"
+    tdgbench.fit("logistic", table, window=2, horizon=1, output=path, **OPTIONS)
+    with zipfile.ZipFile(path) as archive:
+        assert b"leprosy" not in b"".join(map(archive.read, archive.namelist()))
+    assert tdgbench.load(path).classes == ["p", "q"]
+
+
+def test_a_model_keeps_no_exact_time_of_a_row(tmp_path):
+    times = pd.date_range("2020-01-01 13:47:09", periods=240, freq="12h")
+    path = tmp_path / "model.tdg"
+    tdgbench.fit("logistic", TABLE.assign(period=times), period="month", output=path, **OPTIONS)
+    with zipfile.ZipFile(path) as archive:
+        assert b":47:09" not in b"".join(map(archive.read, archive.namelist()))
+
+
 def test_a_rare_category_keeps_its_code_and_its_flag():
     inputs = TableInputs(pd.DataFrame({"kind": [*"aabbbbbcccc", "new"]}))
     training, rows = np.arange(11), inputs.take(np.array([0, 2, 7, 11]))

@@ -1,42 +1,32 @@
-"""`fit`, `load`, `predict` and `predictions`: one model, in this process."""
+"""`fit`, `load` and `predict`: a model that a user keeps, made in this process."""
 
 import os
-import sys
 from collections.abc import Sequence
-from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from tdgbench.commands.like import as_used, manifest_of, table_like, terms_like
-from tdgbench.core.arguments import column_key, require_at_least, user_path
+from tdgbench.core.arguments import column_key, user_path
 from tdgbench.core.errors import UsageError
 from tdgbench.core.messages import counted, say, warn
-from tdgbench.core.protocol import Window
 from tdgbench.data.outputs import Output
-from tdgbench.model import labelling
-from tdgbench.model.evaluate import evaluate, scored_rows
-from tdgbench.model.final import final_model
+from tdgbench.model.final import final_model, without_rare_classes
 from tdgbench.model.manifest import Training
 from tdgbench.model.saving import SIGNATURE, file_content
 from tdgbench.model.thresholds import check_threshold, with_threshold
 from tdgbench.model.user_model import UserModel, new_rows
 from tdgbench.plugins.methods import MethodSpecs
 from tdgbench.plugins.resolving import DataSpecs
-from tdgbench.runs.loading import Loaded, load_one, one_method
+from tdgbench.runs.loading import load_one
+from tdgbench.runs.one_fit import plan_one_fit
 from tdgbench.runs.options import Experiment
-from tdgbench.runs.plan import PlannedEntry, PlannedFit
-from tdgbench.runs.setup import make_setup, require_one_model
-from tdgbench.runs.tuning.chosen import nearest_tuned, tuned_settings
-from tdgbench.runs.variants import Overrides, variants
-from tdgbench.runs.workers import Workers
+from tdgbench.runs.setup import require_one_model
+from tdgbench.runs.variants import Overrides
 from tdgbench.store.names import FileNames
-from tdgbench.store.predictions import PredictionStore
 from tdgbench.store.records import RecordStore
-from tdgbench.store.user_files import digest_now
 from tdgbench.tables.files import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
 from tdgbench.tables.layout import Layout
 from tdgbench.tables.options import SPELLING, DataOptions
@@ -101,7 +91,7 @@ def fit(
         protocol, horizon, terms.history, terms.gap, terms.budget, terms.backbone, terms.precision
     )
     settings, windows = {**terms.settings, **(settings or {})}, None if window is None else [window]
-    planned, device = _planned(
+    planned, device = plan_one_fit(
         method, loaded, experiment, settings, terms.seed, device, store, windows
     )
     require_one_model(planned.window)
@@ -109,7 +99,8 @@ def fit(
     if window is None:
         model = final_model(job, sequence, as_used(terms, planned.entry))
     else:
-        model = with_threshold(UserModel.fitted(job, sequence), terms.threshold)
+        model = UserModel.fitted(*without_rare_classes(job, sequence))
+        model = with_threshold(model, terms.threshold)
     if destination:
         model.save(destination.path, overwrite)
         say(f"Saved the model to {destination.path}.")
@@ -172,7 +163,7 @@ def predict(
         loaded = load_one(dataset, data_options, data_dir, FileNames(store))
         check_threshold(threshold, len(loaded.whole.classes))
         experiment = Experiment(history=history, budget=budget, backbone=backbone)
-        planned, device = _planned(method, loaded, experiment, settings, seed, device, store)
+        planned, device = plan_one_fit(method, loaded, experiment, settings, seed, device, store)
         layout, read = loaded.whole.layout, loaded.dataset.file or ""
     destination = _destination(output, overwrite, [data, read])
     rows = new_rows(data, layout, spelling)
@@ -194,101 +185,6 @@ def predict(
     if destination:
         say(f"Wrote {counted(len(labelled), 'row')} to {destination.path}.")
     return labelled
-
-
-def predictions(
-    method: MethodSpecs,
-    dataset: DataSpecs,
-    *,
-    window: int | None = None,
-    protocol: str = "eval-d",
-    horizon: int | None = None,
-    history: int | None = None,
-    gap: int = 0,
-    retrain: str | None = None,
-    seed: int = 0,
-    budget: str = "standard",
-    backbone: str | None = None,
-    precision: str = "float32",
-    settings: Overrides | None = None,
-    results: str | Path = "results",
-    data_dir: str | Path | None = None,
-    device: str = "auto",
-    **data_options: Any,
-) -> pd.DataFrame:
-    """What the fit that `run` scores in a `window`, by default the first, says of each target row.
-
-    The columns are the target's `position` and name (`domain`), the `row`'s number in
-    `load_dataset`, its `date` if it has one, its `label`, what is `predicted`, each class's
-    probability, and a table's features. Under a stream, `last_source` is the newest domain that the
-    model had learnt from. They are read from `results`; a fit that it lacks is trained,
-    and kept there.
-    """
-    experiment = Experiment(protocol, horizon, history, gap, budget, backbone, precision)
-    store = RecordStore(results)
-    loaded = load_one(dataset, data_options, data_dir, FileNames(store))
-    windows = [] if window is None else [window]
-    fit, device = _planned(
-        method, loaded, experiment, settings, seed, device, store, windows, retrain
-    )
-    kept = PredictionStore(store)
-    found, home = kept.read(fit.key), fit.entry.method.code.folder
-    if not found or any(digest_now(name, home) != then for name, then in found[1].items()):
-        with redirect_stdout(sys.stderr):
-            outcome = evaluate(replace(fit.job(device), debug=True), fit.sequence)
-        if outcome["status"] != "ok":
-            raise UsageError(f"The method does not apply to this data: {outcome['reason']}")
-        for broken in outcome.get("broken_rules", ()):
-            warn(f"{fit.entry.key.method} breaks a rule: {broken}.")
-        kept.write(fit.key, outcome["predictions"], outcome.get("files", {}))
-        found = kept.read(fit.key)
-    assert found
-    # Rows are numbered anew, as other periods may have grown since.
-    steps = fit.window.steps or [fit.window]
-    rows = np.concatenate([own for step in steps for *_, own in scored_rows(fit.sequence, step)])
-    return labelling.table_of(found[0], rows, fit.sequence, is_stream=bool(fit.window.steps))
-
-
-def _planned(
-    spec: MethodSpecs,
-    loaded: Loaded,
-    experiment: Experiment,
-    overrides: Overrides | None,
-    seed: int,
-    device: str,
-    store: RecordStore,
-    windows: list[int] | None = None,
-    retrain: str | None = None,
-) -> tuple[PlannedFit, str]:
-    """The fit of the first of a board's `windows`, or else one on all the rows; and its device."""
-    require_at_least(0, seed=seed)
-    experiment = experiment.checked()
-    with Workers(1, device, None, debug=True) as here:
-        method, device = one_method(spec, here, FileNames(store)), here.own_device
-    changes, *others = variants([method], overrides or {})[method.name]
-    if others:
-        raise UsageError("For one model, --set takes one value for each setting.")
-    if windows is not None:
-        (setup,) = loaded.setups(replace(experiment, windows=windows), None, device)
-        window, tuned = setup.select(windows)[0], tuned_settings(store, setup, method)
-    else:
-        loaded.say_notices()
-        sequence, last = loaded.sequence.without_test_rows(), len(loaded.sequence)
-        sources = tuple(range(1, last + 1))[-(experiment.history or last) :]
-        window = Window(last, sources, targets=())
-        setup = make_setup(loaded.dataset, sequence, experiment, device, window)
-        tuned = nearest_tuned(store, loaded, setup.experiment, method, device)
-    policy, *more = setup.policies(retrain)
-    if more:
-        raise UsageError("For one model, --retrain takes one policy.")
-    entry = PlannedEntry(setup, method, changes, tuned, retrain=policy)
-    if entry.refusal:
-        raise UsageError(f"{method.name} does not apply: {entry.refusal['reason']}.")
-    if kept := [f"{name}={value}" for name, value in tuned.settings.items() if name not in changes]:
-        say(f"Using the tuned settings of {method.name}: {', '.join(kept)}.")
-    elif tuned.trials and not tuned.settings:
-        say(f"Using the default settings of {method.name}, which were the best when it was tuned.")
-    return PlannedFit(entry, window, seed), device
 
 
 def _destination(

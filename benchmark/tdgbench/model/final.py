@@ -27,8 +27,7 @@ _PROFILED_ROWS, _PROFILED_IN_A_PERIOD = 50_000, 100
 
 
 def final_model(job: Job, sequence: DomainSequence, training: Training) -> UserModel:
-    if sequence.layout and sequence.classes:
-        job, sequence = _without_rare_classes(job, sequence)
+    job, sequence = without_rare_classes(job, sequence)
     with for_a_user(job):
         model = _fitted_on_all_rows(job, sequence)
         past = replay(job, sequence, model.problem, training.gap)
@@ -50,8 +49,10 @@ def final_model(job: Job, sequence: DomainSequence, training: Training) -> UserM
     )
 
 
-def _without_rare_classes(job: Job, sequence: DomainSequence) -> tuple[Job, DomainSequence]:
+def without_rare_classes(job: Job, sequence: DomainSequence) -> tuple[Job, DomainSequence]:
     """A model spells out each class that it learns, and a rare one may point to a person."""
+    if not (sequence.layout and sequence.classes):
+        return job, sequence
     is_common = np.bincount(sequence.labels) >= LEAST_ROWS
     if (kept := is_common[sequence.labels.astype(int)]).all():
         return job, sequence

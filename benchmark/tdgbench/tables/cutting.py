@@ -145,7 +145,9 @@ def cut_domains(
         )
 
     time = np.repeat(centres - centres[0], list(map(len, groups)))[period_of_row]
-    spelling = read.are_dates, spelt(values[0]), read.date_format, read.order, read.first_year
+    # A saved model keeps the example, and an exact time may point to one row.
+    example = spelt(values[0].astype("M8[D]") if read.are_dates else values[0])
+    spelling = read.are_dates, example, read.date_format, read.order, read.first_year
     timeline = Timeline(periods, float(centres[0]), *spelling, float(time.max()), is_local)
     dates = (read.values, read.as_written) if read.are_dates else (None, None)
     return Cut(time, names, notices, timeline, *dates)
