@@ -189,8 +189,12 @@ class Cells:
         by_row = np.where(self.missing if missing is None else missing, -1, self._by_row(codes, -1))
         return pd.Categorical.from_codes(by_row, names).remove_unused_categories()
 
+    @property
+    def missing_besides_na(self) -> np.ndarray:
+        return self.missing & ~self.matching("NA")
+
     def categories_with_na(self) -> pd.Categorical:
-        return self.categories(self.missing & ~self.matching("NA"))
+        return self.categories(self.missing_besides_na)
 
     def texts(self) -> Any:
         """Free text, in its own letter case."""

@@ -112,7 +112,7 @@ class FeatureReader:
         if not cells.may_hold_na:
             return cells.categories()
         # Where NA is the only gap, a model tells it from the other codes, whichever it means.
-        is_code = (cells.missing & ~cells.matching("NA")).any()
+        is_code = cells.missing_besides_na.any()
         self.notices.append(
             f"In column {cells.name!r}, 'NA' counts as {'a code' if is_code else 'missing'}. To "
             'say what is missing, list it in --missing-values, or give that "".'

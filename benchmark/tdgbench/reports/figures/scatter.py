@@ -26,6 +26,7 @@ from tdgbench.reports.points import (
 
 _LABEL_PLACES = [(right, up) for up in (0, 8, -8, 17, -17, 26, -26, 35, -35) for right in (6, -6)]
 _NEAR = 6  # of those places
+_CROWD = 20  # more points need a larger figure, or most go unnamed
 
 
 def pareto(lineup: Lineup) -> Analysis | None:
@@ -81,8 +82,8 @@ def _drawing(scatter: Scatter, rows: Mapping[str, list[Entry]]) -> Callable[[Fig
 
 
 def _draw(scatter: Scatter, colours: dict[str, str], notes: Sequence[str], figure: Figure) -> None:
-    figure.set_size_inches(6.4, 4.2)
     axes, (x, y, points) = figure.subplots(), scatter
+    figure.set_size_inches((8.4, 6.8) if len(points) > _CROWD else (6.4, 4.2))
     axes.set(xscale="log" if x.log else "linear", xlim=x[1:3], ylim=y[1:3])
     axes.set(xlabel=x.title, ylabel=y.title)
     if x.log:
