@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 from tdgbench.core.method import SOURCES_ONLY
-from tdgbench.ranking.rating import ALL, Standing
+from tdgbench.ranking.rating import Standing
+from tdgbench.ranking.scopes import ALL
 from tdgbench.ranking.standings import Standings, read_standings
 from tdgbench.reports.styles import MARKDOWN
 from tdgbench.store.shipped import shipped_store

@@ -14,7 +14,7 @@ import pandas as pd
 
 from tdgbench.core.metrics import METRICS
 from tdgbench.plugins.datasets import shipped_datasets
-from tdgbench.ranking.rating import main_boards
+from tdgbench.ranking.scopes import main_boards
 from tdgbench.ranking.standings import read_standings
 from tdgbench.store.records import RecordStore
 

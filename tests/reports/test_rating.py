@@ -214,7 +214,7 @@ def test_two_image_sets_show_their_boards_intervals_and_marks_in_place_of_their_
 
 
 def test_the_new_sets_and_the_development_windows_are_rated_apart(tmp_path, monkeypatch):
-    monkeypatch.setattr("tdgbench.ranking.rating.suites", lambda: {"real-new": SUITE[:3]})
+    monkeypatch.setattr("tdgbench.ranking.scopes.suites", lambda: {"real-new": SUITE[:3]})
     dev = on(SUITE, "erm", [20] * N, 6, "dev") + on(SUITE, "m", [22] * N, protocol="dev")
     for record in dev:
         if record["board"]["dataset"] == SUITE[0].name:

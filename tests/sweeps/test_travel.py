@@ -106,7 +106,9 @@ def test_on_the_same_hardware_one_edited_count_fails(tmp_path):
     edit_records(tmp_path / "records/circle-hard/ld.jsonl", lose_hits(1))
     assert verdicts(tmp_path) == {"erm": "exact", "ld": "differs"}
     assert CliRunner().invoke(app, ["verify", "--results", str(tmp_path)]).exit_code == 1
-    assert tdgbench.verify(sample=1, results=tmp_path)["fits"].sum() == 1
+    one = tdgbench.verify(sample=1, results=tmp_path)
+    assert one["fits"].sum() == 1
+    assert set(one.dtypes[["horizon", "history", "n_windows"]].astype(str)) == {"Int64"}
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from tdgbench.plugins.folders import root_of
 from tdgbench.plugins.methods import MethodInfo
 from tdgbench.ranking.entries import Entry, newest
 from tdgbench.ranking.marks import SUITE_SEEDS, contenders, erm_among, usual_effort
-from tdgbench.ranking.rating import main_boards
+from tdgbench.ranking.scopes import main_boards
 from tdgbench.ranking.standings import read_standings
 from tdgbench.ranking.tuned import tuning_fault, tuning_is_stale
 from tdgbench.reports.references import declared_in

@@ -28,7 +28,7 @@ from tdgbench.runs.workers import Workers
 from tdgbench.store.ledger import Ledger
 from tdgbench.store.names import FileNames
 from tdgbench.store.records import RecordStore
-from tdgbench.store.schema import Board, EntryKey
+from tdgbench.store.schema import BOARD_TYPES, Board, EntryKey
 
 USUAL_SAMPLE = 10
 CARRY_OVER_SAMPLE = 2
@@ -94,7 +94,7 @@ def verify(
     frame = pd.DataFrame(
         [(*key.board, *key[1:], *verdict) for key, verdict in verdicts.items()],
         columns=[*Board._fields, *EntryKey._fields[1:], *Verdict._fields],
-    )
+    ).astype(BOARD_TYPES)
     if show:
         varying = [name for name in Board._fields[1:] if frame[name].nunique(dropna=False) > 1]
         shown = frame[["dataset", *varying, *EntryKey._fields[1:], *Verdict._fields]]

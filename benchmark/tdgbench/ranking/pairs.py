@@ -10,7 +10,8 @@ from tdgbench.core.metrics import METRICS
 from tdgbench.plugins.datasets import shipped_datasets
 from tdgbench.ranking.entries import Entry, difference
 from tdgbench.ranking.inference import ALPHA, Interval, over_periods, p_over_sets
-from tdgbench.ranking.rating import as_skill, clipped, log_ratio, skill_interval, suite_of
+from tdgbench.ranking.rating import as_skill, clipped, log_ratio, skill_interval
+from tdgbench.ranking.scopes import suite_of
 from tdgbench.store.schema import Board
 
 OWN_DATA = "own"

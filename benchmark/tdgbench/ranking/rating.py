@@ -1,7 +1,7 @@
 """The overall rating: the share of ERM's error that a method removes, on a typical data set."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -10,18 +10,13 @@ from typing import NamedTuple
 
 from tdgbench.core.method import SOURCES_ONLY
 from tdgbench.core.metrics import METRICS, mean
-from tdgbench.data.dataset import SUITE_VERSIONS, Dataset
-from tdgbench.plugins.datasets import shipped_datasets, suites
+from tdgbench.data.dataset import SUITE_VERSIONS
 from tdgbench.ranking.entries import Boards, Entry, has_recorded
 from tdgbench.ranking.inference import Interval, over_sets, p_over_sets
 from tdgbench.ranking.marks import Claim, contenders, erm_among, mark, ranks
-from tdgbench.runs.options import default_board
+from tdgbench.ranking.scopes import ALL, DEV, Scope, boards_in, scopes, scopes_within
 from tdgbench.store.schema import Board
 
-ALL = "all"
-TASKS = (ALL, "classification", "regression", "text")
-PUBLISHED, DEV = "eval-d", "dev"  # the protocols that are rated
-CHOSEN = "chosen"  # in place of a suite, for a user's list of data sets
 LARGEST_RATIO = 2.0  # so that no nearly solved set decides the table
 SETS_FOR_INTERVAL, SETS_FOR_MARKS = 4, 10
 BEST_SETS = 3  # that a method is also rated without
@@ -103,15 +98,6 @@ class Standing:
         return own + share * (max(own, 0) - own)
 
 
-class Scope(NamedTuple):
-    """What a table is meant to cover."""
-
-    suite: str
-    task: str
-    protocol: str
-    datasets: list[Dataset]
-
-
 class Rating(NamedTuple):
     """One table. Its `boards` are those of its data sets on which ERM has a score."""
 
@@ -170,63 +156,14 @@ def skill_interval(losses: Sequence[float], centre: float) -> Interval | None:
     return Interval(as_skill(most), as_skill(least))
 
 
-def suite_of(dataset: Dataset) -> str:
-    """The shipped data sets that are rated together."""
-    return dataset.suite or dataset.rated_with or ("generated" if dataset.generated else "streams")
-
-
-def usual_boards(dataset: Dataset, protocol: str) -> list[Board]:
-    """Its sources-only board with no option changed is the first of these that has been run."""
-    usual = default_board(dataset)._replace(protocol=protocol)
-    if protocol == "gradual":
-        usual = usual._replace(horizon=1, n_windows=None)
-    backbones = [usual.backbone] if dataset.backbone else ["cnn", usual.backbone]
-    # The first half of a short set has so few windows that its board holds them all.
-    counts = [usual.n_windows, None] if protocol == DEV else [usual.n_windows]
-    return [usual._replace(backbone=own, n_windows=count) for own in backbones for count in counts]
-
-
-def main_boards(boards: Boards, protocol: str = PUBLISHED) -> Boards:
-    """The usual boards of the shipped data sets, where they are here."""
-    datasets = list(shipped_datasets()[0].values())
-    return {
-        board: boards[board] for board in _boards_in(Scope("", ALL, protocol, datasets), boards)
-    }
-
-
-def scopes() -> Iterator[Scope]:
-    """Each suite, its new sets and its development windows; and each task, if it has several."""
-    datasets = shipped_datasets()[0].values()
-    groups: dict[str, list[Dataset]] = {"real": [], "images": [], "streams": [], "generated": []}
-    for dataset in datasets:
-        groups.setdefault(suite_of(dataset), []).append(dataset)
-    for suite, protocol in [*((suite, PUBLISHED) for suite in groups), ("real", DEV)]:
-        yield Scope(suite, ALL, protocol, groups[suite])
-        if protocol == PUBLISHED and (new := suites().get(f"{suite}-new")):
-            yield Scope(f"{suite}-new", ALL, protocol, new)
-        if len({each.task for each in groups[suite] if each.suite}) > 1:
-            for task in TASKS[1:]:
-                yield Scope(suite, task, protocol, [d for d in groups[suite] if d.task == task])
-
-
 def ratings(boards: Boards, names: Collection[str] | None = None) -> list[Rating]:
-    """For each scope with two data sets here, by the metrics that rank their boards.
-
-    With `names`, just the scopes within those data sets, and one of them all if none is.
-    """
-    wanted = list(scopes())
-    if names is not None:
-        chosen = [each for each in shipped_datasets()[0].values() if each.name in names]
-        wanted = [s for s in wanted if {b.dataset for b in _boards_in(s, boards)} <= set(names)]
-        for protocol in (PUBLISHED, DEV):
-            whole = Scope(CHOSEN, ALL, protocol, chosen)
-            if all(_boards_in(scope, boards) != _boards_in(whole, boards) for scope in wanted):
-                wanted.insert(0, whole)
+    """For each scope with two data sets here, by the metrics that rank their boards."""
+    wanted = scopes() if names is None else scopes_within(names, boards)
     tracks = dict.fromkeys([SOURCES_ONLY, *(b.track for b in boards if contenders(boards[b]))])
     found = [
         _rating(scope, track, main, boards)
         for scope in wanted
-        if len(main := _boards_in(scope, boards)) > 1
+        if len(main := boards_in(scope, boards)) > 1
         for track in tracks
     ]
     return [
@@ -241,11 +178,6 @@ def widest(ratings: Sequence[Rating]) -> list[Rating]:
         if rating.standings and not any(rating.boards.keys() <= r.boards.keys() for r in found):
             found.append(rating)
     return found
-
-
-def _boards_in(scope: Scope, boards: Boards) -> list[Board]:
-    usual = (usual_boards(dataset, scope.protocol) for dataset in scope.datasets)
-    return [board for own in usual if (board := next(filter(boards.__contains__, own), None))]
 
 
 def _rating(scope: Scope, track: str, main: list[Board], boards: Boards) -> Rating:

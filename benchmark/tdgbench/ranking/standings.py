@@ -9,7 +9,8 @@ from tdgbench.ranking.boards import arranged, build_boards
 from tdgbench.ranking.costs import with_costs
 from tdgbench.ranking.entries import Boards, Entry
 from tdgbench.ranking.own_metric import ledger_for
-from tdgbench.ranking.rating import Rating, ratings, scopes, usual_boards
+from tdgbench.ranking.rating import Rating, ratings
+from tdgbench.ranking.scopes import scopes, usual_boards
 from tdgbench.store.ledger import Ledger
 from tdgbench.store.records import RecordStore
 from tdgbench.store.schema import Board, entry_key

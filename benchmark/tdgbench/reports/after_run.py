@@ -7,7 +7,8 @@ from pathlib import Path
 from tdgbench.core.messages import counted
 from tdgbench.plugins.datasets import suites
 from tdgbench.ranking.entries import Boards
-from tdgbench.ranking.rating import ALL, Rating
+from tdgbench.ranking.rating import Rating
+from tdgbench.ranking.scopes import ALL
 from tdgbench.ranking.standings import Standings
 from tdgbench.ranking.tracks import side_by_side
 from tdgbench.reports import cells

@@ -13,7 +13,7 @@ from tdgbench.ranking.costs import pooled
 from tdgbench.ranking.entries import Boards, Entry, Spread
 from tdgbench.ranking.inference import Interval
 from tdgbench.ranking.rating import Rating
-from tdgbench.store.schema import Board
+from tdgbench.store.schema import BOARD_TYPES, Board
 
 _ROW_COLUMNS = [*Board._fields, "method", "variant", "retrain"]
 LEADERBOARD_COLUMNS = [
@@ -38,7 +38,7 @@ SCORE_COLUMNS = [
 ]
 _PERCENTAGES = [name for name, metric in METRICS.items() if metric.is_percentage]
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")
-_WHOLE_NUMBERS = dict.fromkeys(["horizon", "history", "n_windows", "rank"], "Int64")
+_WHOLE_NUMBERS = BOARD_TYPES | {"rank": "Int64"}
 _OF_FIGURES = ("ood_", "id_", "train_", "time_vs", "tuning_", "updates")
 _FIGURES = {name: "float64" for name in LEADERBOARD_COLUMNS if name.startswith(_OF_FIGURES)}
 

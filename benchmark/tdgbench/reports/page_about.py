@@ -8,7 +8,8 @@ from itertools import chain
 from tdgbench.plugins.datasets import shipped_datasets
 from tdgbench.plugins.folders import name_of, plugin_files, root_of
 from tdgbench.ranking.entries import Boards, newest
-from tdgbench.ranking.rating import ALL, Rating, suite_of
+from tdgbench.ranking.rating import Rating
+from tdgbench.ranking.scopes import ALL, suite_of
 from tdgbench.ranking.standings import Standings
 from tdgbench.reports.page_views import rating_name
 from tdgbench.reports.references import reference_of

@@ -10,7 +10,7 @@ from tdgbench.ranking.pairs import FINEST_P, Lead, Overall, Pair
 from tdgbench.reports import cells
 from tdgbench.reports.rating import UNCLIPPED, skill_text
 from tdgbench.reports.styles import Style
-from tdgbench.store.schema import Board
+from tdgbench.store.schema import BOARD_TYPES, Board
 
 _OF_A_LEAD = ["difference", "low", "high", "p", "better"]
 _ON_BOARDS = [
@@ -42,7 +42,7 @@ def pairs_frame(pairs: Sequence[Pair], totals: Sequence[Overall]) -> pd.DataFram
         for total in totals
     ]
     columns = [*Board._fields, "metric", "first", "second", *_OF_A_LEAD, "suite", "sets", "wins"]
-    whole = dict.fromkeys(["horizon", "history", "gap", "n_windows", "sets", "wins"], "Int64")
+    whole = BOARD_TYPES | dict.fromkeys(["gap", "sets", "wins"], "Int64")
     return pd.DataFrame(lines, columns=columns).astype(whole | dict.fromkeys(_OF_A_LEAD[:4], float))
 
 

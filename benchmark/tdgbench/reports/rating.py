@@ -10,16 +10,14 @@ from tdgbench.ranking.entries import Entry
 from tdgbench.ranking.inference import ALPHA
 from tdgbench.ranking.marks import SEEDS_OF_ERM
 from tdgbench.ranking.rating import (
-    ALL,
     BEST_SETS,
-    CHOSEN,
-    DEV,
     LARGEST_RATIO,
     SETS_FOR_INTERVAL,
     Rating,
     Standing,
     rule_breakers,
 )
+from tdgbench.ranking.scopes import ALL, CHOSEN, DEV
 from tdgbench.reports import cells, costs, legend
 from tdgbench.reports.published import Theirs, papers_datasets
 from tdgbench.reports.styles import Bold, LeastFirst, Named, OnRequest, Style

@@ -33,6 +33,10 @@ class Board(NamedTuple):
         return {name: v for name, v in self._asdict().items() if (name, v) not in defaults}
 
 
+# As columns. pandas would make fractions of a whole number that some boards lack.
+BOARD_TYPES = dict.fromkeys(["horizon", "history", "n_windows"], "Int64")
+
+
 def board_words(board: Board) -> list[str]:
     """What, beside its data set and track, tells a board from others in a file's name."""
     options = {name: getattr(board, name) for name in ("horizon", "history", "gap")}

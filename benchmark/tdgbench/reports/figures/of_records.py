@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from tdgbench.core.method import SOURCES_ONLY
 from tdgbench.ranking.entries import Boards
 from tdgbench.ranking.marks import contenders
-from tdgbench.ranking.rating import CHOSEN, Rating, widest
+from tdgbench.ranking.rating import Rating, widest
+from tdgbench.ranking.scopes import CHOSEN
 from tdgbench.reports import cells
 from tdgbench.reports.figures import over_time, scatter
 from tdgbench.reports.figures.gallery import Sketch
