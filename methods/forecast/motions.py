@@ -17,6 +17,7 @@ DIRECTIONS = 12  # in which a wider table may flow
 JITTER = 1e-3  # added to each variance, so that no covariance is singular
 SIGNIFICANT = 3.0  # standard errors
 LARGEST = 1e4  # that a moved value may be
+OFF_THE_IMAGE = -2.0  # a coordinate; the image spans -1 to 1
 
 
 class Motion:
@@ -188,7 +189,8 @@ class Warp(Motion):
 
     def move(self, x: Tensor, maps: Tensor) -> Tensor:
         grid = affine_grid(maps, [len(maps), *x.shape[1:]], align_corners=False)
-        grid = grid.expand(len(x), -1, -1, -1)
+        # A flow may overflow while it is fitted, and NaN crashes `grid_sample`'s gradient.
+        grid = grid.nan_to_num(OFF_THE_IMAGE).expand(len(x), -1, -1, -1)
         return grid_sample(x, grid, padding_mode="border", align_corners=False)
 
     def trace(self, points: Tensor, time: float) -> Tensor:

@@ -9,6 +9,8 @@ from support.fitting import accuracy, fit, same_backbone, scores, untrained
 from tdgbench import DomainSequence
 from tdgbench.methods.erm import ERM
 from tdgbench.methods.forecast import MECHANISMS, Forecast
+from tdgbench.methods.forecast.flows import Flow
+from tdgbench.methods.forecast.motions import Warp
 
 SOURCES = 10
 TIMES = range(SOURCES + 4)
@@ -144,3 +146,13 @@ def test_a_rotation_that_did_not_last_is_not_extrapolated(angles):
 
     method = untrained(Forecast, make_sequence(draw, range(SOURCES + 1)), settings=only("flows"))
     assert method.notes["found"] == "no predictable drift"
+
+
+def test_a_warp_that_overflows_reads_the_images_edge_and_has_a_gradient():
+    """Without the guard, this crashes the process."""
+    images = torch.arange(2 * 32 * 32.0).view(2, 1, 32, 32)
+    maps = torch.full((2, 2, 3), torch.nan, requires_grad=True)
+    flow = Flow("shift", torch.zeros(2, 3), None, now=0, span=1)
+    moved = Warp(flow, images.shape[2:]).move(images, maps)
+    assert torch.equal(moved, images[..., :1, :1].expand_as(images))
+    assert torch.equal(torch.autograd.grad(moved.sum(), maps)[0], torch.zeros_like(maps))
