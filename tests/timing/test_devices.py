@@ -30,7 +30,7 @@ from tdgbench.model.hardware import environment
 from tdgbench.model.isolation import isolated
 from tdgbench.model.job import Job
 from tdgbench.model.user_model import UserModel
-from tdgbench.plugins.methods import code_of
+from tdgbench.plugins.methods import code_of, find_methods
 from tdgbench.reports.timing import _paper_seconds
 from tdgbench.runs.comparison import Rerun, judge
 from tdgbench.runs.workers.runner import Runners, order
@@ -211,7 +211,8 @@ def test_every_method_trains_on_a_gpu(tmp_path, precision):
     terms = {"protocol": "gradual", "budget": "smoke", "seeds": 1, "precision": precision}
     terms |= {"jobs": 4}
     rows = tdgbench.run("all", "circle-hard,rdigits", device="cuda", results=tmp_path, **terms)
-    assert set(rows["status"][~rows["method"].isin(NEED_TEXT)]) == {"complete"}
+    not_installed = {method.name for method in find_methods("all")[0] if method.refusal}
+    assert set(rows["status"][~rows["method"].isin(NEED_TEXT | not_installed)]) == {"complete"}
 
 
 @needs_gpu
