@@ -1,1 +1,1 @@
-"""The experiments behind `advise`, and what they find. Numbers only."""
+"""The experiments behind `advise` and what they find; its page, and that of `monitor`."""

@@ -60,7 +60,7 @@ OPTIONS = {
     # Where and how it runs.
     "results": Option(Path, "DIR", "The folder of records and reports."),
     "data_dir": Option(Path, "DIR", "The data folder; by default TDGBENCH_DATA, or your cache."),
-    "jobs": Option(int, "N", "Worker processes; by default one for each core, or GPU."),
+    "jobs": Option(int, "N", "Worker processes; usually one for each core, or GPU."),
     "device": Option(str, "NAME", "`auto`, `cpu`, `cuda` or cuda:N."),
     "timeout": Option(float, "SECONDS", "The time limit for one fit."),
     "cluster": Option(str, "ADDRESS", "A Dask scheduler: tcp://HOST:PORT."),

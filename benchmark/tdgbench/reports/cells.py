@@ -51,6 +51,11 @@ def between(ends: Interval, metric: str, like: float) -> str:
     return " to ".join(f"{end:.1f}" if own.is_percentage else own.text(end, like) for end in ends)
 
 
+def skill_interval(ends: Interval | None) -> str:
+    """ERM's own skill has none."""
+    return "{:.1f} to {:.1f}".format(*ends) if ends and any(ends) else ""
+
+
 def interval(entry: Entry) -> str:
     if not (entry.interval and entry.ood_avg):
         return ""

@@ -11,7 +11,7 @@ from tdgbench.reports.tables import board_section
 
 _INTRODUCTION = """\
 Scores are the mean over seeds, with the sample standard deviation in brackets. They are
-percentages, but for rmse, mae and log-loss. The best of a column is in bold."""
+percentages, but for brier, log-loss, rmse and mae. The best of a column is in bold."""
 _TEX_START = r"""\documentclass{article}
 \usepackage[a4paper, landscape, margin=15mm]{geometry}
 \usepackage[T1]{fontenc}

@@ -33,8 +33,8 @@ def verdict(rows: Sequence[Row], sets: int = 0) -> str:
 
 def _score(row: Row) -> str:
     if isinstance(row, Standing):
-        score, ends = f"a skill of {cells.number(row.skill)}", row.interval
-        interval = "{:.1f} to {:.1f}".format(*ends) if ends and any(ends) else ""
+        score = f"a skill of {cells.number(row.skill)}"
+        interval = cells.skill_interval(row.interval)
     else:
         assert row.ood_avg
         score = f"{row.metric} {METRICS[row.metric].text(row.ood_avg.mean)}"

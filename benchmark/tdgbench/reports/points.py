@@ -105,7 +105,8 @@ def _against_time(points: list[Point], title: str) -> Scatter | None:
     least = max(quickest / _QUICKER, _QUICKEST)
     logs = _axis(_TIME, [math.log(max(point.x, least)) for point in good])
     x = Axis(_TIME, math.exp(logs.low), math.exp(logs.high), log=True)
-    ends = [end for point in good if point.on_front for end in point.interval or ()]
+    leaders = (point for point in good if point.on_front and point.merit >= middle)
+    ends = [end for point in leaders for end in point.interval or ()]
     return Scatter(x, _axis(title, [*(point.y for point in good), *ends]), marked)
 
 

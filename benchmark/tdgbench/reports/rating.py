@@ -57,13 +57,11 @@ def skill_columns(rating: Rating, marked: bool = False) -> dict[str, list[str]]:
     timed = any(pooled(own.rows)[0] for own in rating.standings)
 
     def line(own: Standing) -> dict[str, str]:
-        skill, ends = cells.number(own.skill) + (legend.marks(own) if marked else ""), own.interval
+        skill = cells.number(own.skill) + (legend.marks(own) if marked else "")
         is_whole = len(own.rows) == len(rating.boards)
         return {
             "skill": Bold(skill) if own.rank == 1 and not own.provisional else skill,
-            f"{1 - ALPHA:.0%} interval": "{:.1f} to {:.1f}".format(*ends)
-            if ends and any(ends)
-            else "",
+            f"{1 - ALPHA:.0%} interval": cells.skill_interval(own.interval),
             "beyond level": skill_text(own.skill_beyond_level),
             _WITHOUT_BEST: skill_text(own.without_best_sets),
             "unclipped": skill_text(own.unclipped),

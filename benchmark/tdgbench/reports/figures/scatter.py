@@ -41,38 +41,43 @@ def pareto(lineup: Lineup) -> Analysis | None:
     ]
     columns = ["method", "fit_seconds", "ood_avg", "on_front", "time_vs_erm", "time_is_rough"]
     table = pd.DataFrame(lines, columns=columns).sort_values("time_vs_erm", kind="stable")
-    return Analysis(table, table[table.on_front], _drawing(scatter, rows))
+    return Analysis(table, table[table.on_front], _drawing(scatter, rows, "a time"))
 
 
 def cost(rating: Rating) -> Analysis | None:
     columns = {"x": "time_vs_erm", "rough": "time_is_rough", "on_front": "on_front"}
-    return _of_rating(rating, skill_against_time(rating), columns)
+    return _of_rating(rating, skill_against_time(rating), columns, "a time")
 
 
 def level(rating: Rating) -> Analysis | None:
     columns = {"x": "skill_from_level", "y": "skill_beyond_level"}
-    return _of_rating(rating, level_against_rest(rating), columns)
+    return _of_rating(rating, level_against_rest(rating), columns, "a skill beyond the level")
 
 
-def _of_rating(rating: Rating, scatter: Scatter | None, names: dict[str, str]) -> Analysis | None:
+def _of_rating(
+    rating: Rating, scatter: Scatter | None, names: dict[str, str], needed: str
+) -> Analysis | None:
     """`names` are those in its table of some fields of a point."""
     if not scatter:
         return None
     names = {"name": "method", "merit": "skill", **names}
     table = pd.DataFrame(scatter.points)[[*names]].rename(columns=names)
     rows = {own.name: own.rows for own in rating.standings}
-    return Analysis(table, table.nlargest(MOST_NAMED, "skill"), _drawing(scatter, rows))
+    drawing = _drawing(scatter, rows, f"a rank or {needed}")
+    return Analysis(table, table.nlargest(MOST_NAMED, "skill"), drawing)
 
 
-def _drawing(scatter: Scatter, rows: Mapping[str, list[Entry]]) -> Callable[[Figure], None]:
-    """`rows` are those of each method, from the best down, whether or not it has a point."""
+def _drawing(
+    scatter: Scatter, rows: Mapping[str, list[Entry]], needed: str
+) -> Callable[[Figure], None]:
+    """`rows` are those of each method, from the best down, even if it lacks what is `needed`."""
     drawn = {point.name for point in scatter.points}
     colours = colours_of({name: own[0] for name, own in rows.items() if name in drawn})
     notes = []
     if beyond := [scatter.label(point) for point in scatter.points if scatter.is_beyond(point)]:
         notes.append(f"Triangles lie beyond the axes: {'; '.join(beyond)}.")
     if absent := ", ".join(name for name in rows if name not in drawn):
-        notes.append(f"Not drawn, for lack of a score or a time: {shorten(absent, 200)}.")
+        notes.append(f"Not drawn, for lack of {needed}: {shorten(absent, 200)}.")
     if any(point.rough for point in scatter.points):
         notes.append(f"Hollow: the time is rough, as {costs.ROUGH}")
     if scatter.x.log:
