@@ -7,6 +7,8 @@ has changed. `tdgbench plot` replaces them all.
 import re
 from pathlib import Path
 
+from PIL import Image, PngImagePlugin
+
 import tdgbench
 
 ROOT = Path(__file__).parents[1]
@@ -34,5 +36,17 @@ def draw(results: Path, committed: list[Path]) -> None:
             path.write_bytes(picture)
 
 
+def shrink(path: Path) -> None:
+    """Keep 256 colours, which takes a third of the space."""
+    with Image.open(path) as picture:
+        if picture.mode == "P":
+            return
+        tags = PngImagePlugin.PngInfo()
+        tags.add_text("Software", picture.info["Software"])  # `plot` knows its own files by this
+        picture.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE).save(path, pnginfo=tags)
+
+
 if __name__ == "__main__":
     draw(ROOT / "results", linked_figures())
+    for figure in linked_figures():
+        shrink(figure)

@@ -97,6 +97,16 @@ def as_on_another_platform(path):
     return path.read_bytes()
 
 
+def test_a_shrunken_figure_is_smaller_and_can_be_drawn_again(tmp_path):
+    timed(add(tmp_path, "steady", 70), {"steady": [1], "better": [2]})
+    (picture,) = tdgbench.plot("pareto", results=add(tmp_path, "better", 80))["png"]
+    drawn = picture.read_bytes()
+    FIGURES["shrink"](picture)
+    assert len(picture.read_bytes()) < len(drawn) / 2
+    tdgbench.plot("pareto", results=tmp_path)
+    assert picture.read_bytes() == drawn
+
+
 @pytest.mark.slow
 def test_a_committed_figure_is_replaced_just_when_it_lags_behind(tmp_path):
     def outdated():
