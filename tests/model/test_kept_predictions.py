@@ -96,6 +96,15 @@ def test_a_users_metric_ranks_with_no_training(here, monkeypatch, capsys, higher
     assert run(metric=mine)["method"][0] == first
 
 
+def test_a_users_metric_is_not_put_to_predictions_in_the_packages_folder(here, monkeypatch):
+    pd.read_csv("t.csv").replace({"yes": "up", "no": "down"}).to_csv("other.csv", index=False)
+    tdgbench.run("majority", "other.csv", seeds=1, results="package", **TERMS)
+    monkeypatch.setattr("tdgbench.store.shipped.plugin_folder", lambda _: here / "package")
+    run()
+    mine = write(here / "share.py", SHARE_OF_YES.format(True))
+    assert tdgbench.compare("logistic", "majority", metric=mine)["difference"][0] > 0
+
+
 def test_a_run_by_that_metric_repeats_just_the_fits_whose_predictions_are_gone(here, capsys):
     run("logistic")
     next(here.glob("results/predictions/*.npz")).unlink()

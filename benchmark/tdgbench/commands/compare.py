@@ -17,6 +17,7 @@ from tdgbench.ranking.own_metric import ledger_for
 from tdgbench.ranking.pairs import overall, shared
 from tdgbench.reports.pairs import pairs_frame, pairs_sections
 from tdgbench.reports.styles import TERMINAL
+from tdgbench.store.ledger import Ledger
 from tdgbench.store.names import FileNames
 from tdgbench.store.records import RecordStore
 from tdgbench.store.shipped import layer_under
@@ -45,7 +46,9 @@ def compare(
     shipped = layer_under(store) if baselines else None
     if not shipped:
         store.require_records()
-    ledgers = [ledger_for(layer, metric) for layer in (shipped, store) if layer]
+    # A checkout's predictions are of data that the user's metric was not written for.
+    ledgers = [Ledger.of(shipped)] if shipped else []
+    ledgers.append(ledger_for(store, metric))
     keys = {key for ledger in ledgers for key in ledger.entries}
     specs, policies = zip(*map(_with_policy, (first, second)), strict=True)
     files = FileNames(store)
